@@ -1,0 +1,44 @@
+title: Learning Rivers
+author: the Learning Rivers authors
+copyright: "2027"
+only_build_toc_files: true
+exclude_patterns: [.venv, _build, assignments/source, "**.ipynb_checkpoints"]
+
+execute:
+  execute_notebooks: inline  # runs every page afresh, and lets the prose quote computed numbers
+  eval_regex: ".+"
+  timeout: 600
+  stderr_output: error
+
+parse:
+  myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
+
+# To get repository and launch buttons, set BOOK_REPOSITORY to the repository's address when
+# building. See chapters/reference/contributing.md.
+
+html:
+  home_page_in_navbar: true
+  extra_footer: >-
+    Text under CC BY 4.0, code under the MIT licence, and each data set under its own terms.
+
+sphinx:
+  recursive_update: true
+  local_extensions:
+    book_layout: _ext
+  extra_extensions:
+    - sphinx.ext.autodoc
+    - sphinx.ext.autosummary
+    - sphinx.ext.napoleon
+    - sphinx-mathjax-offline
+  config:
+    language: en
+    nb_execution_raise_on_error: true
+    nb_execution_show_tb: true
+    nb_merge_streams: true
+    myst_heading_anchors: 3
+    autodoc_typehints: none
+    autodoc_member_order: bysource
+    napoleon_use_ivar: true
+    html_static_path: [_static]
+    html_theme_options:
+      navbar_persistent: []

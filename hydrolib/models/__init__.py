@@ -1,0 +1,1 @@
+"""Models: they know arrays and tables, and nothing of files or plots."""

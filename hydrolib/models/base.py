@@ -1,0 +1,88 @@
+"""What every regressor shares: input checks, and a `fit` that fails without damage."""
+
+import functools
+import numbers
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+Array = NDArray[np.float64]
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+class Regressor(RegressorMixin, BaseEstimator):
+    """A scikit-learn regressor."""
+
+
+def atomic(method: Method) -> Method:
+    """Put the estimator's attributes back if `method` raises.
+
+    The copy is shallow: `method` must replace the arrays that it changes, or check first.
+    """
+
+    @functools.wraps(method)
+    def guarded(self: BaseEstimator, *args: Any, **kwargs: Any) -> Any:
+        before = self.__dict__.copy()
+        try:
+            return method(self, *args, **kwargs)
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    return cast(Method, guarded)
+
+
+def check_number(name: str, value: object, low: float, high: float = np.inf) -> None:
+    """Raise unless `value` is a finite number above `low` and at most `high`."""
+    if not (isinstance(value, numbers.Real) and low < float(value) <= high and value < np.inf):
+        limit = "" if high == np.inf else f" and at most {high}"
+        raise ValueError(f"{name} must be a finite number above {low}{limit}, not {value!r}.")
+
+
+def check_inputs(estimator: BaseEstimator, X: ArrayLike) -> Array:
+    """Return `X` as finite floats with the columns that the fitted `estimator` was given."""
+    if _is_plain(estimator, X):
+        return cast(Array, X)
+    check_is_fitted(estimator)
+    return _writable(validate_data(estimator, X, reset=False, dtype=np.float64, order="C"))
+
+
+def check_training(
+    estimator: BaseEstimator, X: ArrayLike, y: ArrayLike, reset: bool = True
+) -> tuple[Array, Array]:
+    """Return `X` and `y` as finite floats; with `reset`, record the columns on `estimator`."""
+    if not reset and _is_plain(estimator, X) and _is_finite(y, cast(Array, X).shape[:1]):
+        return cast(Array, X), cast(Array, y)
+    X, y = validate_data(estimator, X, y, reset=reset, dtype=np.float64, order="C", y_numeric=True)
+    return _writable(X), _writable(np.asarray_chkfinite(y, dtype=np.float64))
+
+
+def _writable(values: ArrayLike) -> Array:
+    """Numba would compile every loop again for a read-only or strided array."""
+    return np.require(values, np.float64, ["C", "W"])
+
+
+def _is_plain(estimator: BaseEstimator, X: Any) -> bool:
+    """Tell whether `X` can skip scikit-learn's checks, which cost more than a row's learning."""
+    fitted = estimator.__dict__
+    return (
+        type(X) is np.ndarray
+        and X.ndim == 2
+        and len(X) > 0
+        and "feature_names_in_" not in fitted
+        and _is_finite(X, (len(X), fitted.get("n_features_in_")))
+    )
+
+
+def _is_finite(values: Any, shape: tuple[Any, ...]) -> bool:
+    return (
+        type(values) is np.ndarray
+        and values.shape == shape
+        and values.dtype == np.float64
+        and values.flags.carray
+        and np.count_nonzero(np.isfinite(values)) == values.size
+    )
