@@ -1,0 +1,195 @@
+"""What every prediction-interval method shares."""
+
+from abc import ABC, abstractmethod
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtri
+from sklearn.base import clone
+from sklearn.utils import check_random_state
+
+from hydrolib.intervals.scale import Rows, Scale, choose_knee
+from hydrolib.models.base import Regressor, atomic, check_inputs, check_training
+from hydrolib.models.network import Array, NeuralNetwork, squared_error, with_bias
+
+Random = np.random.RandomState
+Seed = int | Random | None
+
+#: The default network loses hidden units until it has this many rows for each weight.
+ROWS_PER_WEIGHT = 5
+
+
+def check_level(level: float) -> float:
+    """Return ``level``, or raise a ValueError if it is not strictly between 0 and 1."""
+    if not isinstance(level, Real) or not 0 < level < 1:
+        raise ValueError(f"level must lie between 0 and 1, such as 0.9 for 90%, not {level!r}.")
+    return level
+
+
+def quadratic_form(slopes: Array, matrix: Array) -> Array:
+    """Return gᵀMg for each row g of ``slopes``, in memory linear in the rows."""
+    return np.maximum(np.einsum("ij,ij->i", slopes @ matrix, slopes), 0)
+
+
+class IntervalMethod(Regressor, ABC):
+    """The settings and calls that all the methods have.
+
+    Parameters
+    ----------
+    estimator : regressor or None
+        The model, left untouched: copies are trained. None means a default
+        :class:`~hydrolib.NeuralNetwork`, made smaller if rows are few. Bootstrap and
+        Conformal take any regressor. The others need the inside of a network.
+    level : float
+        The share of future observations that the interval should hold.
+    stabilise : bool
+        Build the interval on a near-logarithmic scale if the training data favour one,
+        so that its width grows with the flow. False gives the textbook method.
+    non_negative : bool or None
+        Stop the forecast and both bounds at zero. None does so if no training target
+        is negative. Pass False for a stage that may yet fall below its datum.
+    random_state : int, RandomState or None
+        Seed of everything random, the estimator's copies included.
+    """
+
+    _wraps_any_regressor = False
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        level: float = 0.9,
+        stabilise: bool = True,
+        non_negative: bool | None = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.estimator = estimator
+        self.level = level
+        self.stabilise = stabilise
+        self.non_negative = non_negative
+        self.random_state = random_state
+
+    @atomic
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn the forecast and its interval from rows in time order, in any units."""
+        check_level(self.level)
+        given, target = check_training(self, X, y)
+        if len(target) < given.shape[1] + 2 and not self._wraps_any_regressor or len(target) < 3:
+            raise ValueError(
+                f"{len(target)} samples are too few to measure the noise. "
+                f"Give at least {given.shape[1] + 2}."
+            )
+        stops = target.min() >= 0 if self.non_negative is None else self.non_negative
+        self.floor_ = 0.0 if stops else -np.inf
+        self.estimator_ = self._choose_estimator(*given.shape)
+        self.knee_ = choose_knee(given, target) if self.stabilise else None
+        self.input_scale_, self.scale_ = Scale(given, self.knee_), Scale(target, self.knee_)
+        self._fit(self._rows(given), target, check_random_state(self.random_state))
+        return self
+
+    def predict(self, X: ArrayLike) -> Array:
+        """Return the point forecast, in the target's unit."""
+        rows = self._rows(check_inputs(self, X))
+        return self._restore(self._centre(rows))
+
+    def predict_interval(self, X: ArrayLike, level: float | None = None) -> Array:
+        """Return the lower and upper bounds in the target's unit, shape (n, 2).
+
+        ``level`` asks for another level than the method's own, without training again.
+        """
+        rows = self._rows(check_inputs(self, X))
+        bounds = self._bounds(rows, check_level(self.level if level is None else level))
+        return self._restore(np.column_stack(bounds))
+
+    @abstractmethod
+    def _fit(self, rows: Rows, y: Array, rng: Random) -> None:
+        """Train on ``y``, which is in its own unit."""
+
+    @abstractmethod
+    def _bounds(self, rows: Rows, level: float) -> tuple[Array, Array]:
+        """Return the bounds on the working scale."""
+
+    def _centre(self, rows: Rows) -> Array:
+        """Return the point forecast on the working scale."""
+        return self._run(self.model_, rows)
+
+    def _rows(self, given: Array) -> Rows:
+        return Rows(given, with_bias(self.input_scale_.apply(given)))
+
+    def _restore(self, values: Array) -> Array:
+        return np.maximum(self.scale_.undo(values), self.floor_)
+
+    def _choose_estimator(self, rows: int, columns: int) -> Any:
+        if self.estimator is None:
+            affordable = (rows // ROWS_PER_WEIGHT - columns - 1) // (columns + 2)
+            return NeuralNetwork(hidden=max(0, min(NeuralNetwork().hidden, affordable)))
+        if not (self._wraps_any_regressor or isinstance(self.estimator, NeuralNetwork)):
+            raise TypeError(
+                f"{type(self).__name__} needs a NeuralNetwork, not "
+                f"{type(self.estimator).__name__}. Bootstrap and Conformal take any regressor."
+            )
+        return clone(self.estimator)
+
+    def _train(self, rows: Rows, y: Array, rng: Random, index: np.ndarray | None = None) -> Any:
+        """Train one model on the rows at ``index``, which may repeat.
+
+        A network learns on the working scale, and its weights are returned. Any other
+        regressor sees the data as given, because its settings may depend on their units.
+        """
+        index = np.arange(len(y)) if index is None else index
+        if isinstance(self.estimator_, NeuralNetwork):
+            distinct, counts = np.unique(index, return_counts=True)
+            loss = squared_error(self.scale_.apply(y[distinct]), counts.astype(float))
+            start = self.estimator_.initial_weights(rows.inputs.shape[1], rng)
+            return self.estimator_.train(start, rows.take(distinct).inputs, loss)[0]
+        model = clone(self.estimator_)
+        seeds = [name for name in model.get_params() if name.endswith("random_state")]
+        model.set_params(**{name: rng.randint(2**31 - 1) for name in seeds})
+        return model.fit(rows.given[index], y[index])
+
+    def _run(self, model: Any, rows: Rows) -> Array:
+        """Return, on the working scale, the output of a model made by ``_train``."""
+        if isinstance(self.estimator_, NeuralNetwork):
+            return self.estimator_.forward(model, rows.inputs)
+        forecast = np.ravel(model.predict(rows.given))
+        if not np.isfinite(forecast).all():
+            raise ValueError(f"{type(model).__name__} gave a forecast that is not finite.")
+        return self.scale_.apply(np.maximum(forecast, self.floor_))
+
+    def _left_out_errors(self, rows: Rows, y: Array, precision: Array | None = None) -> Array:
+        """Estimate each row's error had the network not seen it, from the row's leverage."""
+        errors = self.scale_.apply(y) - self._centre(rows)
+        if precision is None:
+            precision = squared_error(errors)(np.zeros(len(y)))[2]
+        slopes = self.estimator_.jacobian(self.model_, rows.inputs) * np.sqrt(precision)[:, None]
+        hessian = slopes.T @ slopes + self.estimator_.decay * np.eye(slopes.shape[1])
+        leverage = quadratic_form(slopes, np.linalg.pinv(hessian, hermitian=True))
+        return errors / np.maximum(1 - leverage, 0.1)
+
+
+class GaussianMethod(IntervalMethod):
+    """A method whose interval is the forecast plus or minus z standard deviations."""
+
+    def variances(self, X: ArrayLike) -> tuple[Array, Array]:
+        """Return the model's variance and the noise variance, in the target's unit squared.
+
+        With ``stabilise``, they are carried back from the working scale to first order.
+        """
+        rows = self._rows(check_inputs(self, X))
+        stretch = self.scale_.slope(self._restore(self._centre(rows))) ** -2
+        model, noise = self._variances(rows)
+        return model * stretch, noise * stretch
+
+    @abstractmethod
+    def _variances(self, rows: Rows) -> tuple[Array | float, Array | float]:
+        """Return the model's variance and the noise variance on the working scale."""
+
+    def _multiplier(self, level: float) -> float:
+        return ndtri((1 + level) / 2)
+
+    def _bounds(self, rows: Rows, level: float) -> tuple[Array, Array]:
+        centre, (model, noise) = self._centre(rows), self._variances(rows)
+        reach = self._multiplier(level) * np.sqrt(model + noise)
+        return centre - reach, centre + reach

@@ -1,0 +1,76 @@
+"""MacKay's Bayesian network, whose data decide the noise and the weight decay."""
+
+import numpy as np
+from sklearn.base import clone
+
+from hydrolib.intervals.base import GaussianMethod, Random, quadratic_form
+from hydrolib.intervals.scale import Rows
+from hydrolib.models.network import LEAST_VARIANCE, Array, Loss
+
+ROUNDS = 12
+STEPS_PER_ROUND = 3
+
+
+def known_noise(target: Array, beta: float) -> Loss:
+    """Return the loss β·E_D, where E_D is the sum of squared errors."""
+
+    def loss(outputs: Array) -> tuple[float, Array, float]:
+        errors = target - outputs
+        return beta * (errors @ errors), errors, 2 * beta
+
+    return loss
+
+
+class Bayesian(GaussianMethod):
+    r"""Intervals from a Gaussian approximation to the posterior of the weights.
+
+    Training minimises :math:`\rho E_\omega + \beta E_D`, in turn with the evidence updates
+
+    .. math:: \gamma = p - 2\rho\,\mathrm{tr}(H^{-1}), \quad
+              \beta = \frac{n - \gamma}{2 E_D}, \quad \rho = \frac{\gamma}{2 E_\omega}
+
+    where :math:`H = 2\rho I + 2\beta J^T J`. The variance of a new observation is
+    :math:`1/2\beta + g^T H^{-1} g`. The settings are those of :class:`IntervalMethod`.
+
+    Attributes
+    ----------
+    beta_, rho_ : float
+        The weights of the errors and of the decay, on the working scale.
+    gamma_ : float
+        The number of weights that the data determine.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> X, y = rng.normal(size=(400, 1)), rng.normal(10, 1, 400)
+    >>> Bayesian(random_state=0).fit(X, y).predict_interval([[0.0]]).round()
+    array([[ 8., 12.]])
+    """
+
+    def _fit(self, rows: Rows, y: Array, rng: Random) -> None:
+        target = self.scale_.apply(y)
+        self.model_ = self._train(rows, y, rng)
+        self.beta_ = 0.5 / (np.mean((target - self._centre(rows)) ** 2) + LEAST_VARIANCE)
+        self.rho_ = 0.5
+        brief = clone(self.estimator_).set_params(max_iter=STEPS_PER_ROUND)
+        for _ in range(ROUNDS):
+            self._update_evidence(rows, target)
+            loss = known_noise(target, self.beta_)
+            self.model_, _ = brief.train(self.model_, rows.inputs, loss, 2 * self.rho_)
+        self.covariance_ = self._inverse_hessian(rows)
+
+    def _inverse_hessian(self, rows: Rows) -> Array:
+        slopes = self.estimator_.jacobian(self.model_, rows.inputs)
+        sizes, axes = np.linalg.eigh(slopes.T @ slopes)
+        return axes / (2 * self.rho_ + 2 * self.beta_ * np.maximum(sizes, 0)) @ axes.T
+
+    def _update_evidence(self, rows: Rows, target: Array) -> None:
+        errors, weights = target - self._centre(rows), self.model_
+        gamma = len(weights) - 2 * self.rho_ * np.trace(self._inverse_hessian(rows))
+        self.gamma_ = np.clip(gamma, LEAST_VARIANCE, len(target) - 1)
+        self.beta_ = (len(target) - self.gamma_) / (2 * errors @ errors + LEAST_VARIANCE)
+        self.rho_ = self.gamma_ / (2 * weights @ weights + LEAST_VARIANCE)
+
+    def _variances(self, rows: Rows) -> tuple[Array, float]:
+        slopes = self.estimator_.jacobian(self.model_, rows.inputs)
+        return quadratic_form(slopes, self.covariance_), 1 / (2 * self.beta_)

@@ -1,0 +1,94 @@
+"""Conformal prediction: let the errors on unseen rows set the width."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from hydrolib.intervals.base import IntervalMethod, Random, Seed
+from hydrolib.intervals.noise import NoiseModel
+from hydrolib.intervals.scale import Rows
+from hydrolib.models.network import Array, check_count
+from hydrolib.progress import progress
+
+ROUNDING = 1e-9
+
+
+def conformal_rank(count: int, level: float) -> int:
+    """Return the rank, among ``count`` scores, that a new one stays under at this level."""
+    rank = max(math.ceil((count + 1) * level - ROUNDING), 1)
+    if rank > count:
+        raise ValueError(
+            f"A level of {level} needs at least {math.ceil(level / (1 - level) - ROUNDING)} "
+            f"calibration rows, but there are {count} samples."
+        )
+    return rank
+
+
+class Conformal(IntervalMethod):
+    """Cross-conformal intervals around any regressor.
+
+    Each stretch of the record is forecast by a model trained on the others. A row's
+    score is its error divided by the size of error expected from its inputs. The
+    interval reaches the ⌈(n + 1)·level⌉-th smallest of the n scores, so it assumes no
+    distribution. It does assume that the future resembles the record.
+
+    Parameters
+    ----------
+    folds : int
+        Number of stretches.
+    estimator, level, stabilise, non_negative, random_state
+        As in :class:`IntervalMethod`. The estimator may be any regressor.
+
+    Attributes
+    ----------
+    scores_ : ndarray
+        The scores, smallest first.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> X, y = rng.normal(size=(400, 1)), rng.normal(10, 1, 400)
+    >>> Conformal(random_state=0).fit(X, y).predict_interval([[0.0]]).round()
+    array([[ 8., 12.]])
+    """
+
+    _wraps_any_regressor = True
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        level: float = 0.9,
+        folds: int = 5,
+        stabilise: bool = True,
+        non_negative: bool | None = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.estimator = estimator
+        self.level = level
+        self.folds = folds
+        self.stabilise = stabilise
+        self.non_negative = non_negative
+        self.random_state = random_state
+
+    def _fit(self, rows: Rows, y: Array, rng: Random) -> None:
+        check_count("folds", self.folds, 2)
+        conformal_rank(len(y), self.level)
+        everything = np.arange(len(y))
+        stretches = np.array_split(everything, min(self.folds, len(y)))
+        splits = [(np.delete(everything, held), held) for held in stretches]
+        errors, expected = self.scale_.apply(y), np.empty(len(y))
+        for kept, held in progress(splits, "Conformal"):
+            errors[held] -= self._run(self._train(rows, y, rng, kept), rows.take(held))
+        for kept, held in splits:
+            noise = NoiseModel(rows.take(kept).inputs, errors[kept] ** 2, rng)
+            expected[held] = np.sqrt(noise.variance(rows.inputs[held]))
+        self.scores_ = np.sort(np.abs(errors) / expected)
+        self.model_ = self._train(rows, y, rng)
+        self.noise_ = NoiseModel(rows.inputs, errors**2, rng)
+
+    def _bounds(self, rows: Rows, level: float) -> tuple[Array, Array]:
+        score = self.scores_[conformal_rank(len(self.scores_), level) - 1]
+        centre, reach = self._centre(rows), score * np.sqrt(self.noise_.variance(rows.inputs))
+        return centre - reach, centre + reach

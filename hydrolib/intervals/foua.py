@@ -1,0 +1,73 @@
+"""First-order uncertainty analysis: carry the spread of the weights to the output."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from hydrolib.intervals.base import GaussianMethod, Random, Seed, quadratic_form
+from hydrolib.intervals.bootstrap import resample
+from hydrolib.intervals.noise import NoiseModel
+from hydrolib.intervals.scale import Rows
+from hydrolib.models.network import Array, check_count, squared_error
+
+REFIT_STEPS = 3
+
+
+class FOUA(GaussianMethod):
+    """Intervals from the bootstrap covariance C of one network's weights, plus the noise.
+
+    The model's variance is gᵀCg, where g is the slope of the output against the
+    weights. Each resample takes a few steps from the same trained network: from random
+    starts the units would swap roles, and their covariance would mean nothing.
+
+    Parameters
+    ----------
+    n_models : int
+        Number of resamples. Only their covariance is kept.
+    estimator, level, stabilise, non_negative, random_state
+        As in :class:`IntervalMethod`.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> X, y = rng.normal(size=(400, 1)), rng.normal(10, 1, 400)
+    >>> FOUA(random_state=0).fit(X, y).predict_interval([[0.0]]).round()
+    array([[ 8., 12.]])
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        level: float = 0.9,
+        n_models: int = 50,
+        stabilise: bool = True,
+        non_negative: bool | None = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.estimator = estimator
+        self.level = level
+        self.n_models = n_models
+        self.stabilise = stabilise
+        self.non_negative = non_negative
+        self.random_state = random_state
+
+    def _fit(self, rows: Rows, y: Array, rng: Random) -> None:
+        check_count("n_models", self.n_models, 2)
+        self.model_ = self._train(rows, y, rng)
+        brief, target = (
+            clone(self.estimator_).set_params(max_iter=REFIT_STEPS),
+            self.scale_.apply(y),
+        )
+        refits = []
+        for _ in range(self.n_models):
+            index, counts = np.unique(resample(len(y), 1, rng), return_counts=True)
+            loss = squared_error(target[index], counts.astype(float))
+            refits.append(brief.train(self.model_, rows.take(index).inputs, loss)[0])
+        self.covariance_ = np.cov(refits, rowvar=False)
+        self.noise_ = NoiseModel(rows.inputs, self._left_out_errors(rows, y) ** 2, rng)
+
+    def _variances(self, rows: Rows) -> tuple[Array, Array]:
+        slopes = self.estimator_.jacobian(self.model_, rows.inputs)
+        return quadratic_form(slopes, self.covariance_), self.noise_.variance(rows.inputs)

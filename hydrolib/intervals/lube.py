@@ -1,0 +1,142 @@
+"""Lower upper bound estimation: a network whose two outputs are the bounds."""
+
+from typing import Any
+
+import numpy as np
+
+from hydrolib.intervals import search
+from hydrolib.intervals.base import IntervalMethod, Random, Seed
+from hydrolib.intervals.scale import Rows
+from hydrolib.models.network import LEAST_VARIANCE, Array, check_count
+
+HOTTEST, COLDEST = 3e-3, 1e-4
+MARGIN = 1.0
+
+
+class LUBE(IntervalMethod):
+    """Intervals from a direct search for a narrow band that holds enough targets.
+
+    The network is first trained as a point forecaster. Its hidden layer is then kept,
+    and the search tunes two outputs on top of it. The point forecast is the middle of
+    the band on the working scale. Another level needs another fit.
+
+    Parameters
+    ----------
+    objective : {"cwc", "pareto"}
+        Anneal on the coverage-width criterion, or evolve the whole Pareto front of
+        coverage and width and take the narrowest band on it that covers enough.
+    eta : float
+        Steepness of the criterion's penalty for too little coverage.
+    margin : float or None
+        Coverage asked for in training beyond ``level``, since the search hugs the points
+        that it sees. None sets it from the number of weights tuned for each row.
+    n_moves : int
+        Number of trial moves.
+    estimator, level, stabilise, non_negative, random_state
+        As in :class:`IntervalMethod`.
+
+    Attributes
+    ----------
+    goal_ : float
+        The coverage asked for in training.
+    front_ : ndarray of shape (bands, 2)
+        Training coverage and mean width, on the working scale, of each band kept:
+        the whole front for "pareto", and one band for "cwc".
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> X, y = rng.normal(size=(400, 1)), rng.normal(10, 1, 400)
+    >>> LUBE(random_state=0).fit(X, y).predict_interval([[0.0]]).round()
+    array([[ 8., 12.]])
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        level: float = 0.9,
+        objective: str = "cwc",
+        eta: float = 50.0,
+        margin: float | None = None,
+        n_moves: int = 30_000,
+        stabilise: bool = True,
+        non_negative: bool | None = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.estimator = estimator
+        self.level = level
+        self.objective = objective
+        self.eta = eta
+        self.margin = margin
+        self.n_moves = n_moves
+        self.stabilise = stabilise
+        self.non_negative = non_negative
+        self.random_state = random_state
+
+    def _fit(self, rows: Rows, y: Array, rng: Random) -> None:
+        self._check_settings()
+        self.model_ = self._train(rows, y, rng)
+        self.axes_ = independent_axes(self._outputs(rows))
+        features, target = self._features(rows), self.scale_.apply(y)
+        wet = (y > self.floor_).astype(float)
+        margin = MARGIN * len(features) / max(wet.sum(), 1) if self.margin is None else self.margin
+        self.goal_ = min(self.level + margin, 1.0)
+        start, generator = (
+            wide_band(features, target),
+            np.random.default_rng(rng.randint(2**31 - 1)),
+        )
+        if self.objective == "cwc":
+            cooling = np.geomspace(HOTTEST, COLDEST, self.n_moves)
+            settings = self.goal_, float(self.eta), cooling, generator
+            bands = search.anneal(start, features, target, wet, *settings)[None]
+        else:
+            bands = search.evolve_front(start, features, target, wet, self.n_moves, generator)[1]
+            bands = np.unique(bands, axis=0)
+        self.front_ = np.array(
+            [search.try_move(band @ features, features[0], 0.0, 0.0, target, wet) for band in bands]
+        )
+        shortfall = np.maximum(self.goal_ - self.front_[:, 0], 0)
+        self.band_ = bands[np.lexsort([self.front_[:, 1], shortfall])[0]]
+
+    def _check_settings(self) -> None:
+        check_count("n_moves", self.n_moves, 1)
+        if self.objective not in ("cwc", "pareto"):
+            raise ValueError(f"objective must be 'cwc' or 'pareto', not {self.objective!r}.")
+        if not 0 < self.eta < np.inf:
+            raise ValueError(f"eta must be positive, not {self.eta!r}.")
+        if self.margin is not None and not 0 <= self.margin < 1:
+            raise ValueError(f"margin must be at least 0 and below 1, not {self.margin!r}.")
+
+    def _outputs(self, rows: Rows) -> Array:
+        """Return all that the output layer sees: the inputs and the hidden units."""
+        return np.vstack([rows.inputs.T, self.estimator_.activations(self.model_, rows.inputs)])
+
+    def _features(self, rows: Rows) -> Array:
+        return self.axes_ @ self._outputs(rows)
+
+    def _centre(self, rows: Rows) -> Array:
+        return self.band_[0] @ self._features(rows)
+
+    def _bounds(self, rows: Rows, level: float) -> tuple[Array, Array]:
+        if level != self.level:
+            raise ValueError(f"LUBE was trained for level {self.level}. Fit another for {level}.")
+        centre, reach = self.band_ @ self._features(rows)
+        return centre - np.abs(reach), centre + np.abs(reach)
+
+
+def independent_axes(outputs: Array) -> Array:
+    """Return the mixtures of ``outputs`` that are uncorrelated and of unit size.
+
+    Lagged flows are so alike that a search which moved one weight at a time would crawl.
+    """
+    sizes, axes = np.linalg.eigh(outputs @ outputs.T / outputs.shape[1])
+    useful = sizes > 1e-6 * sizes.max()
+    return (axes[:, useful] / np.sqrt(sizes[useful])).T
+
+
+def wide_band(features: Array, target: Array) -> Array:
+    """Return the least-squares centre with an even reach that holds every target."""
+    centre = features @ target / len(target)
+    reach = 1.01 * np.abs(target - centre @ features).max() + LEAST_VARIANCE**0.5
+    return np.array([centre, reach * features.mean(axis=1)])

@@ -1,0 +1,136 @@
+"""Monte Carlo simulation, with runs weighted by their fit (GLUE)."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hydrolib.intervals.base import IntervalMethod, Random, Seed, check_level
+from hydrolib.intervals.noise import NoiseModel
+from hydrolib.intervals.scale import Rows
+from hydrolib.models.network import LEAST_VARIANCE, Array, check_count
+
+#: Rows simulated at a time, which bounds the memory.
+BATCH = 2000
+
+
+def glue_weights(efficiencies: ArrayLike, threshold: float) -> Array:
+    """Weight each run by how far its NSE exceeds the threshold. The weights sum to 1.
+
+    Examples
+    --------
+    >>> glue_weights([0.2, 0.6, 0.8], threshold=0.5)
+    array([0.  , 0.25, 0.75])
+    """
+    merit = np.fmax(np.asarray(efficiencies, dtype=float) - threshold, 0)
+    if not merit.any():
+        raise ValueError(f"No run has an NSE above {threshold:.3g}. Lower it, or draw more runs.")
+    return merit / merit.sum()
+
+
+def glue_bounds(runs: ArrayLike, weights: ArrayLike, level: float = 0.9) -> Array:
+    """Return the weighted quantiles of ``runs`` (runs by steps), shape (steps, 2).
+
+    These are Eqs. 17 to 19 of Nourani et al. (2021). They are a prediction interval
+    only if each run includes noise.
+
+    Examples
+    --------
+    >>> glue_bounds([[1.0], [2.0], [3.0], [9.0]], [0.3, 0.4, 0.3, 0.0])
+    array([[1., 3.]])
+    """
+    tails = [(1 - check_level(level)) / 2, (1 + level) / 2]
+    values, shares = np.asarray(runs, dtype=float), np.asarray(weights, dtype=float)
+    return np.quantile(values, tails, axis=0, weights=shares, method="inverted_cdf").T
+
+
+class MonteCarlo(IntervalMethod):
+    """Intervals from many runs of a network with disturbed weights and added noise.
+
+    Each weight is drawn around its trained value, with the standard error that it would
+    have if the others were known. Runs are weighted by their NSE on the training rows.
+    Each then gets one of the training errors, resized to suit the new row's inputs.
+
+    Parameters
+    ----------
+    n_runs : int
+        Number of sets of weights drawn.
+    keep : float
+        Share of the runs, best first, that count as behavioural. It sets the NSE threshold.
+    estimator, level, stabilise, non_negative, random_state
+        As in :class:`IntervalMethod`.
+
+    Attributes
+    ----------
+    runs_, likelihoods_ : ndarray
+        The weights of each behavioural network, and its share of the vote.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> X, y = rng.normal(size=(400, 1)), rng.normal(10, 1, 400)
+    >>> MonteCarlo(random_state=0).fit(X, y).predict_interval([[0.0]]).round()
+    array([[ 8., 12.]])
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        *,
+        level: float = 0.9,
+        n_runs: int = 1000,
+        keep: float = 0.5,
+        stabilise: bool = True,
+        non_negative: bool | None = None,
+        random_state: Seed = None,
+    ) -> None:
+        self.estimator = estimator
+        self.level = level
+        self.n_runs = n_runs
+        self.keep = keep
+        self.stabilise = stabilise
+        self.non_negative = non_negative
+        self.random_state = random_state
+
+    def _fit(self, rows: Rows, y: Array, rng: Random) -> None:
+        check_count("n_runs", self.n_runs, 2)
+        if not 0 < self.keep <= 1:
+            raise ValueError(f"keep must be above 0 and at most 1, not {self.keep!r}.")
+        target = self.scale_.apply(y)
+        self.model_ = self._train(rows, y, rng)
+        errors = self._left_out_errors(rows, y)
+        runs = self._draw_weights(rows, np.mean(errors**2) + LEAST_VARIANCE, rng)
+        # The working target has unit variance, so NSE is one less the mean squared error.
+        nse = np.array([1 - np.mean((target - self._run(run, rows)) ** 2) for run in runs])
+        likelihoods = glue_weights(nse, np.quantile(nse, 1 - self.keep) - LEAST_VARIANCE)
+        self.runs_, self.likelihoods_ = runs[likelihoods > 0], likelihoods[likelihoods > 0]
+        self._check_enough_runs(self.level)
+        self.noise_ = NoiseModel(rows.inputs, errors**2, rng)
+        # Each run takes the error at the middle of its own slice of the vote. Independent
+        # draws would make the coverage depend on the luck of a few hundred numbers.
+        slices = np.cumsum(self.likelihoods_) - self.likelihoods_ / 2
+        sizes = np.sqrt(self.noise_.variance(rows.inputs))
+        self.shocks_ = np.quantile(errors / sizes, slices, method="weibull")
+
+    def _draw_weights(self, rows: Rows, noise: float, rng: Random) -> Array:
+        slopes = self.estimator_.jacobian(self.model_, rows.inputs)
+        precision = np.maximum((slopes**2).sum(axis=0) / noise + self.estimator_.decay, 1)
+        return rng.normal(self.model_, precision**-0.5, (self.n_runs, len(self.model_)))
+
+    def _check_enough_runs(self, level: float) -> None:
+        if len(self.runs_) < (needed := round(2 / (1 - level))):
+            raise ValueError(
+                f"A level of {level} needs at least {needed} behavioural runs, but there are "
+                f"{len(self.runs_)}. Raise n_runs."
+            )
+
+    def _bounds(self, rows: Rows, level: float) -> tuple[Array, Array]:
+        self._check_enough_runs(level)
+        bounds = []
+        for index in np.array_split(np.arange(len(rows.given)), len(rows.given) // BATCH + 1):
+            batch = rows.take(index)
+            runs = np.array([self._run(run, batch) for run in self.runs_])
+            runs += np.outer(self.shocks_, np.sqrt(self.noise_.variance(batch.inputs)))
+            bounds.append(glue_bounds(runs, self.likelihoods_, level))
+        lower, upper = np.vstack(bounds).T
+        return lower, upper
