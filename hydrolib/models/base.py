@@ -43,10 +43,16 @@ def check_number(name: str, value: object, low: float, high: float = np.inf) -> 
         raise ValueError(f"{name} must be a finite number above {low}{limit}, not {value!r}.")
 
 
+def check_count(name: str, value: object) -> None:
+    """Raise unless `value` is a whole number, 1 or more."""
+    if not (isinstance(value, numbers.Integral) and int(value) >= 1):
+        raise ValueError(f"{name} must be a whole number, 1 or more, not {value!r}.")
+
+
 def check_inputs(estimator: BaseEstimator, X: ArrayLike) -> Array:
     """Return `X` as finite floats with the columns that the fitted `estimator` was given."""
     if _is_plain(estimator, X):
-        return cast(Array, X)
+        return _writable(X)
     check_is_fitted(estimator)
     return _writable(validate_data(estimator, X, reset=False, dtype=np.float64, order="C"))
 
@@ -56,14 +62,14 @@ def check_training(
 ) -> tuple[Array, Array]:
     """Return `X` and `y` as finite floats; with `reset`, record the columns on `estimator`."""
     if not reset and _is_plain(estimator, X) and _is_finite(y, cast(Array, X).shape[:1]):
-        return cast(Array, X), cast(Array, y)
+        return _writable(X), _writable(y)
     X, y = validate_data(estimator, X, y, reset=reset, dtype=np.float64, order="C", y_numeric=True)
     return _writable(X), _writable(np.asarray_chkfinite(y, dtype=np.float64))
 
 
-def _writable(values: ArrayLike) -> Array:
+def _writable(values: Any) -> Array:
     """Numba would compile every loop again for a read-only or strided array."""
-    return np.require(values, np.float64, ["C", "W"])
+    return values if values.flags.carray else values.copy()
 
 
 def _is_plain(estimator: BaseEstimator, X: Any) -> bool:
@@ -83,6 +89,5 @@ def _is_finite(values: Any, shape: tuple[Any, ...]) -> bool:
         type(values) is np.ndarray
         and values.shape == shape
         and values.dtype == np.float64
-        and values.flags.carray
         and np.count_nonzero(np.isfinite(values)) == values.size
     )
