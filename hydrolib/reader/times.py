@@ -1,0 +1,150 @@
+"""Find the columns that tell the time, and read each row's time from them."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from hydrolib.reader.layout import SAMPLE, YEAR, Table
+from hydrolib.reader.stamps import CLOCK, Stamps, is_date, month_number, read_stamps
+from hydrolib.reader.zones import ZONE
+
+_PARTS = {
+    "year": "year|yr|yy|yyyy|jahr|ann[eé]e|a[nñ]n?o|år|jaar|rok",
+    "month": "month|mnth|mon?|mm|monat|mois|m[eê]se?|månad|måned|maand",
+    "day": "day|dd|dy|da|tag|jour|d[ií]a|giorno|dag",
+    "day of year": "doy|jday|yday|julian.?day|day.?of.?year",
+    "hour": "hour|hr|hh|hh:?mm|hrmn|time|stunde|uhrzeit|zeit|heure|h?ora|tid|uur",
+    "minute": "minute|min|mi|mn|mm",
+}
+
+
+def read_times(
+    table: Table, time: list[str] | None, dayfirst: bool | None, date_format: str | None
+) -> tuple[Stamps, list[str]]:
+    """Return each row's stamp, and the columns that it came from, the date's first."""
+    cells = table.cells[time] if time else table.cells
+    sample = cells.head(SAMPLE).map(str.strip)
+    if column := _date_column(sample, date_format):
+        stamps, used = read_stamps(cells[column], dayfirst, date_format, table.notes), [column]
+    else:
+        stamps, used = _from_parts(cells, sample)
+    if not (stamps.seconds > 0).any():
+        used += _add_time_of_day(stamps, cells, sample.drop(columns=used), used[-1], bool(time))
+    for name in sample.columns.drop(used):
+        if _mostly(sample[name], ZONE.pattern) and _mostly(sample[name], ".*[A-Z:].*"):
+            stamps.zones = cells[name].to_numpy()
+        elif time or (column and re.fullmatch("year|month|day", name, re.I)):
+            used.append(name)
+    return stamps, used
+
+
+def _mostly(cells: pd.Series, pattern: str) -> bool:
+    filled = cells[cells != ""]
+    return bool(filled.str.fullmatch(pattern).sum() > len(filled) / 2)
+
+
+def _date_column(sample: pd.DataFrame, date_format: str | None) -> str | None:
+    """Return the column with the most distinct dates: another may date the export."""
+    dates = {
+        str(name): [cell for cell in column.unique() if is_date(cell, date_format)]
+        for name, column in sample.items()
+    }
+    dates = {n: found for n, found in dates.items() if sample[n].isin(found).mean() > 0.2}
+    most = [name for name in dates if len(dates[name]) == max(map(len, dates.values()))]
+    plain = [name for name in most if not CLOCK.search(dates[name][0])]
+    if plain and len(most) - len(plain) >= 2:  # a start, an end, and the day that they stand for
+        return plain[0]
+    return next(iter(most), None)
+
+
+def _named(part: str, sample: pd.DataFrame) -> str | None:
+    pattern = re.compile(rf"({_PARTS[part]})( ?\(.*\)| column \d+)?", re.I)
+    return next(filter(pattern.fullmatch, sample.columns), None)
+
+
+def _from_parts(cells: pd.DataFrame, sample: pd.DataFrame) -> tuple[Stamps, list[str]]:
+    """Read a date that is spread over columns, found by their names or their order."""
+    year, month, day, ordinal = (_named(part, sample) for part in list(_PARTS)[:4])
+    if year and day and not month:
+        day, ordinal = None, day
+    if year and ordinal and not day:
+        text = cells[year] + "-" + cells[ordinal].str.strip()
+        return read_stamps(text, date_format="%Y-%j"), [year, ordinal]
+    used = [name for name in (year, month, day) if name] if year else _unnamed_parts(sample)
+    parts = [cells[name].map({c: _part(c) for c in cells[name].unique()}) for name in used]
+    text = parts[0]
+    for part in [*parts[1:], "1", "1"][:2]:
+        text = text + "-" + part
+    return read_stamps(text), used
+
+
+def _part(cell: str) -> str:
+    return str(month_number(cell) or cell.strip().removesuffix(".0"))
+
+
+def _unnamed_parts(sample: pd.DataFrame) -> list[str]:
+    for n in range(sample.shape[1] - 2):
+        patterns = (YEAR.pattern, r"0?[1-9]|1[0-2]", r"[0-3]?\d")
+        if all(_mostly(sample.iloc[:, n + k], pattern) for k, pattern in enumerate(patterns)):
+            return list(sample.columns[n : n + 3])
+    raise ValueError(
+        "No column holds dates. Pass time with the columns of year, month and day, or date_format."
+    )
+
+
+def _add_time_of_day(
+    stamps: Stamps, cells: pd.DataFrame, sample: pd.DataFrame, date: str, asked: bool
+) -> list[str]:
+    """Take the time of day from columns of its own, and return their names."""
+    following = dict(zip(cells.columns, cells.columns[1:], strict=False))
+    days = stamps.days[: len(sample)]
+    same_day = days[1:] == days[:-1]
+
+    def runs_within_a_day(name: str) -> bool:
+        column = sample[name].to_numpy()
+        return asked or bool((same_day & (column[1:] != column[:-1])).any())
+
+    for name in sample.columns:
+        beside = date == following.get(name) or name == following.get(date)
+        clock = _mostly(sample[name], CLOCK.pattern + "|--:--")
+        if clock and (runs_within_a_day(name) or (beside and not re.search("(?i)max|peak", name))):
+            text, half = cells[name], following.get(name, "")
+            if half in sample and _mostly(sample[half], "[AaPp][Mm]"):
+                text = text + " " + cells[half]
+            return _set_clock(stamps, text, [name])
+
+    hour = _named("hour", sample) or (following.get(date) if asked else None)
+    hour = hour or _counter(sample, following.get(date), 12, 24)
+    if not hour or not runs_within_a_day(hour):
+        return []
+    minute = following.get(hour, "")
+    if minute in sample and (
+        asked or _named("minute", sample[[minute]]) or _counter(sample, minute, 30, 59)
+    ):
+        repeats = asked or (same_day & (sample[hour] == sample[hour].shift()).iloc[1:]).any()
+        if repeats or not minute.startswith("column"):
+            text = cells[hour].str.strip() + ":" + cells[minute].str.strip().str.zfill(2)
+            return _set_clock(stamps, text, [hour, minute])
+    digits = cells[hour].str.strip().str.replace(r"\.(?=[0-5]\d$)", "", regex=True)
+    if digits[~np.isnat(stamps.days)].str.len().max() > 2:
+        digits = digits.str.zfill(4)
+        return _set_clock(stamps, digits.str[:-2] + ":" + digits.str[-2:], [hour])
+    return _set_clock(stamps, digits + ":00", [hour])
+
+
+def _counter(sample: pd.DataFrame, name: str | None, low: int, high: int) -> str | None:
+    """Return an unnamed column if it holds whole numbers whose largest is in a range."""
+    if name not in sample or not str(name).startswith("column"):
+        return None
+    numbers = pd.to_numeric(sample[name], errors="coerce").dropna()
+    return name if (numbers % 1 == 0).all() and low <= numbers.max() <= high else None
+
+
+def _set_clock(stamps: Stamps, text: pd.Series, used: list[str]) -> list[str]:
+    clock = read_stamps(text)
+    unread = text[np.isnan(clock.seconds) & ~np.isnat(stamps.days)]
+    if len(unread := unread[~unread.str.strip().isin(["", "--:--"])]):
+        raise ValueError(f"Line {unread.index[0]}: {unread.iloc[0]!r} is not a time of day.")
+    stamps.seconds, stamps.zones = clock.seconds, clock.zones
+    return used

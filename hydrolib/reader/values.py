@@ -1,0 +1,155 @@
+"""Read numbers from text: decimal marks, thousands, flags and missing-value codes."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from hydrolib.reader.shapes import by_shape
+
+_CELL = re.compile(
+    r"\s*'?(?:[eE*~] ?)?(?P<number>[-+−–]?[.,]?\d(?:[\d.,'’\s]*\d)?\.?(?:[eE][-+]?\d+)?)"
+    r"(?:\s*(?:[^\W\dmkK]|[*?#!$&^]+|[(\[][^\W\d]+[)\]]|[Ee]st\.?|[Ii]ce|_\w+|[AP][: ]e)"
+    r"|\s*(?P<unit>[mkK%°]\S{0,4}|(?<=\s)[^\W\d]\S{1,4}))?\s*"
+)
+_GROUPED = r"[-+−–]?(?:\d*|\d{{1,3}}(?:[{}'’\s]\d{{3}})+)(?:[{}]\d*)?(?:[eE][-+]?\d+)?"
+_FORMS = {".": re.compile(_GROUPED.format(",", ".")), ",": re.compile(_GROUPED.format(".", ","))}
+_DECLARED = re.compile(r"(?i)(?:missing|no.?data|inval|fehl|manquant)[^\d\n]{0,40}?(-\d+\.?\d*)")
+_CERTAIN = re.compile(r"-(9{3,}(\.9+)?|7{3,}|8{3,}|9998|[67]999|3276[78])")
+_LIKELY = re.compile(r"-99(\.9+)?|9{4,}(\.9+)?|999\.9+")
+_POSSIBLE = re.compile(r"-1|-9(\.9+)?|999")
+_SIGNED = re.compile(r"(?i)stage|level|height|stand|niveau|hauteur|temp|°|deg|^t(m|$)|^[hw]$")
+_UNSIGNED = re.compile(r"(?i)flow|discharge|rain|prec|prcp|abfluss|d[eé]bit|caudal|^[qp]\b")
+
+
+class Column:
+    """A column's distinct cells, sorted into numbers, words and what is neither."""
+
+    def __init__(self, cells: pd.Series, replace: Mapping[str, float]) -> None:
+        self.cells = cells
+        self.codes, self.distinct = pd.factorize(cells.to_numpy())
+        given = pd.Series(self.distinct, dtype=object).str.strip().map(replace) if replace else None
+        self.given = np.full(len(self.distinct), np.nan) if given is None else given.to_numpy(float)
+        if replace:
+            self.distinct[[cell.strip() in replace for cell in self.distinct]] = ""
+        self.numbers: list[tuple[re.Match[str], set[str], np.ndarray]] = []
+        self.unread = np.zeros(len(self.distinct), bool)
+        for shape, rows in by_shape(self.distinct):
+            match, marks = _reading(shape)
+            if match and marks:
+                self.numbers.append((match, marks, rows))
+            else:
+                self.unread[rows] = "0" in shape
+
+    def is_numeric(self) -> bool:
+        """Tell whether the column holds numbers rather than codes or remarks."""
+        counts = np.bincount(self.codes)
+        censored = [bool(re.match(r"\s*[<>]", cell)) for cell in self.distinct[self.unread]]
+        numbers = sum(counts[rows].sum() for *_, rows in self.numbers)
+        numbers += counts[self.unread][censored].sum() + counts[~np.isnan(self.given)].sum()
+        return bool(numbers and numbers >= counts[self.unread].sum() / 2)
+
+    def marks(self) -> set[str]:
+        """Return the decimal marks that some cell proves, as 1,5 and 0,125 do and 1,250 doesn't."""
+        proven = set()
+        for match, marks, rows in self.numbers:
+            if len(marks) == 1:
+                proven |= marks
+            elif (mark := _mark_in(match)) and any(
+                re.match(r"\D*0", cell) for cell in self.distinct[rows]
+            ):
+                proven.add(mark)
+        return proven
+
+    def read(self, decimal: str | None, in_file: set[str], sep: str) -> np.ndarray:
+        """Return the numbers, with NaN for blanks and words."""
+        values, unread = self.given.copy(), self.unread.copy()
+        units = {match["unit"] for match, *_ in self.numbers} - {None}
+        proven = self.marks() or in_file
+        for match, marks, rows in self.numbers:
+            if (decimal and decimal not in marks) or (match["unit"] and len(units) > 1):
+                unread[rows] = True
+                continue
+            doubtful = len(marks) == 2 and _mark_in(match)
+            mark = decimal or (self._settle(match, rows, proven, sep) if doubtful else max(marks))
+            text = "\n".join(cell[slice(*match.span("number"))] for cell in self.distinct[rows])
+            for old in set(match["number"]) - set("0eE+-"):
+                text = text if old == mark else text.replace(old, "-" if old in "−–" else "")
+            values[rows] = np.array(text.replace(mark, ".").split("\n"), float)
+        if unread.any():
+            line = self.cells.index[unread[self.codes].argmax()]
+            raise ValueError(
+                f"Line {line}: {self.cells[line]!r} in {self.cells.name!r} is not a plain number. "
+                f"Say what it means with replace={{{self.cells[line].strip()!r}: ...}}, or leave "
+                "the column out with columns."
+            )
+        return values[self.codes]
+
+    def _settle(self, match: re.Match[str], rows: np.ndarray, proven: set[str], sep: str) -> str:
+        """Return the decimal mark for cells like 1,250, which either mark would explain."""
+        if len(proven) == 1:
+            return min(proven)
+        mark = _mark_in(match)
+        hundreds = any(other["number"] == "000" for other, *_ in self.numbers)
+        if not proven:
+            if sep == "," and (mark == "." or hundreds):
+                return "."
+            if not hundreds and (mark == "." or sep == ";"):
+                return mark
+        raise ValueError(
+            f"{self.distinct[rows[0]]!r} in {self.cells.name!r} is ambiguous: the mark may be "
+            "decimal or separate thousands. Pass decimal='.' or decimal=','."
+        )
+
+
+@lru_cache(maxsize=4096)
+def _reading(shape: str) -> tuple[re.Match[str] | None, set[str]]:
+    """Return where a shape's number is, and the decimal marks under which it is well formed."""
+    match = _CELL.fullmatch(shape) if len(shape) < 80 else None
+    return match, {m for m, form in _FORMS.items() if match and form.fullmatch(match["number"])}
+
+
+def _mark_in(match: re.Match[str]) -> str:
+    return next((mark for mark in ".," if mark in match["number"]), "")
+
+
+def blank_codes(
+    values: np.ndarray, name: str, notes: str, na_values: Sequence[float] | None
+) -> np.ndarray:
+    """Set missing-value codes to NaN. A code such as -99 counts only far from the real values."""
+    if na_values is not None:
+        return np.where(np.isin(values, na_values), np.nan, values)
+    declared = [float(code) for code in _DECLARED.findall(notes)]
+    values = np.where(np.isin(values, declared) | (np.abs(values) > 1e30), np.nan, values)
+    for extreme in (np.fmin, np.fmax):
+        while _is_code(code := extreme.reduce(values), values, extreme, name):
+            values[values == code] = np.nan
+    return values
+
+
+def _is_code(code: float, values: np.ndarray, extreme: np.ufunc, name: str) -> bool:
+    """Judge a column's lowest or highest value by how near the next one comes."""
+    text = f"{code:.12g}"
+    if _CERTAIN.fullmatch(text):
+        return True
+    if not (_LIKELY.fullmatch(text) or _POSSIBLE.fullmatch(text)):
+        return False
+    if (code < 0) != (extreme is np.fmin):
+        return False
+    nearness = extreme.reduce(values[values != code], initial=0) / code
+    if _LIKELY.fullmatch(text):
+        if nearness < 0.5 or nearness > 0.9 or code > 0:
+            return bool(nearness < 0.5)
+    elif code > 0:
+        if nearness > 0.2 or np.nanmin(values) == code:
+            return False
+    elif nearness > 0 or _SIGNED.search(name):
+        return False
+    elif _UNSIGNED.search(name):
+        return True
+    raise ValueError(
+        f"{text} in {name!r} may be a reading or a code for a missing one. Pass na_values with "
+        f"every code, such as na_values=[{text}], or na_values=[] if there is none."
+    )
