@@ -1,7 +1,6 @@
 """What every prediction-interval method shares."""
 
 from abc import ABC, abstractmethod
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -11,21 +10,22 @@ from sklearn.base import clone
 from sklearn.utils import check_random_state
 
 from hydrolib.intervals.scale import Rows, Scale, choose_knee
+from hydrolib.metrics import check_level
 from hydrolib.models.base import Regressor, atomic, check_inputs, check_training
-from hydrolib.models.network import Array, NeuralNetwork, squared_error, with_bias
+from hydrolib.models.network import (
+    LEAST_VARIANCE,
+    Array,
+    NeuralNetwork,
+    one_thread,
+    squared_error,
+    with_bias,
+)
 
 Random = np.random.RandomState
 Seed = int | Random | None
 
 #: The default network loses hidden units until it has this many rows for each weight.
 ROWS_PER_WEIGHT = 5
-
-
-def check_level(level: float) -> float:
-    """Return ``level``, or raise a ValueError if it is not strictly between 0 and 1."""
-    if not isinstance(level, Real) or not 0 < level < 1:
-        raise ValueError(f"level must lie between 0 and 1, such as 0.9 for 90%, not {level!r}.")
-    return level
 
 
 def quadratic_form(slopes: Array, matrix: Array) -> Array:
@@ -55,6 +55,7 @@ class IntervalMethod(Regressor, ABC):
     """
 
     _wraps_any_regressor = False
+    model_: Any
 
     def __init__(
         self,
@@ -72,14 +73,14 @@ class IntervalMethod(Regressor, ABC):
         self.random_state = random_state
 
     @atomic
+    @one_thread
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn the forecast and its interval from rows in time order, in any units."""
         check_level(self.level)
         given, target = check_training(self, X, y)
-        if len(target) < given.shape[1] + 2 and not self._wraps_any_regressor or len(target) < 3:
+        if len(target) < (needed := 3 if self._wraps_any_regressor else given.shape[1] + 2):
             raise ValueError(
-                f"{len(target)} samples are too few to measure the noise. "
-                f"Give at least {given.shape[1] + 2}."
+                f"{len(target)} samples are too few to measure the noise. Give at least {needed}."
             )
         stops = target.min() >= 0 if self.non_negative is None else self.non_negative
         self.floor_ = 0.0 if stops else -np.inf
@@ -100,8 +101,9 @@ class IntervalMethod(Regressor, ABC):
         ``level`` asks for another level than the method's own, without training again.
         """
         rows = self._rows(check_inputs(self, X))
-        bounds = self._bounds(rows, check_level(self.level if level is None else level))
-        return self._restore(np.column_stack(bounds))
+        level = self.level if level is None else level
+        check_level(level)
+        return self._restore(np.column_stack(self._bounds(rows, level)))
 
     @abstractmethod
     def _fit(self, rows: Rows, y: Array, rng: Random) -> None:
@@ -142,8 +144,7 @@ class IntervalMethod(Regressor, ABC):
         if isinstance(self.estimator_, NeuralNetwork):
             distinct, counts = np.unique(index, return_counts=True)
             loss = squared_error(self.scale_.apply(y[distinct]), counts.astype(float))
-            start = self.estimator_.initial_weights(rows.inputs.shape[1], rng)
-            return self.estimator_.train(start, rows.take(distinct).inputs, loss)[0]
+            return self.estimator_.learn(rows.take(distinct).inputs, loss, rng)[0]
         model = clone(self.estimator_)
         seeds = [name for name in model.get_params() if name.endswith("random_state")]
         model.set_params(**{name: rng.randint(2**31 - 1) for name in seeds})
@@ -162,7 +163,7 @@ class IntervalMethod(Regressor, ABC):
         """Estimate each row's error had the network not seen it, from the row's leverage."""
         errors = self.scale_.apply(y) - self._centre(rows)
         if precision is None:
-            precision = squared_error(errors)(np.zeros(len(y)))[2]
+            precision = np.full(len(y), 1 / (np.mean(errors**2) + LEAST_VARIANCE))
         slopes = self.estimator_.jacobian(self.model_, rows.inputs) * np.sqrt(precision)[:, None]
         hessian = slopes.T @ slopes + self.estimator_.decay * np.eye(slopes.shape[1])
         leverage = quadratic_form(slopes, np.linalg.pinv(hessian, hermitian=True))

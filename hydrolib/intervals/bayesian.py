@@ -1,7 +1,6 @@
 """MacKay's Bayesian network, whose data decide the noise and the weight decay."""
 
 import numpy as np
-from sklearn.base import clone
 
 from hydrolib.intervals.base import GaussianMethod, Random, quadratic_form
 from hydrolib.intervals.scale import Rows
@@ -16,7 +15,7 @@ def known_noise(target: Array, beta: float) -> Loss:
 
     def loss(outputs: Array) -> tuple[float, Array, float]:
         errors = target - outputs
-        return beta * (errors @ errors), errors, 2 * beta
+        return beta * float(errors @ errors), errors, 2 * beta
 
     return loss
 
@@ -52,11 +51,12 @@ class Bayesian(GaussianMethod):
         self.model_ = self._train(rows, y, rng)
         self.beta_ = 0.5 / (np.mean((target - self._centre(rows)) ** 2) + LEAST_VARIANCE)
         self.rho_ = 0.5
-        brief = clone(self.estimator_).set_params(max_iter=STEPS_PER_ROUND)
         for _ in range(ROUNDS):
             self._update_evidence(rows, target)
             loss = known_noise(target, self.beta_)
-            self.model_, _ = brief.train(self.model_, rows.inputs, loss, 2 * self.rho_)
+            self.model_, _ = self.estimator_.train(
+                self.model_, rows.inputs, loss, STEPS_PER_ROUND, 2 * self.rho_
+            )
         self.covariance_ = self._inverse_hessian(rows)
 
     def _inverse_hessian(self, rows: Rows) -> Array:

@@ -12,6 +12,7 @@ from hydrolib.models.network import Array, check_count
 from hydrolib.progress import progress
 
 ROUNDING = 1e-9
+STRETCHES = 12
 
 
 def conformal_rank(count: int, level: float) -> int:
@@ -25,10 +26,20 @@ def conformal_rank(count: int, level: float) -> int:
     return rank
 
 
+def deal_folds(rows: int, folds: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Deal stretches of rows to the folds in turn. Return each fold's kept and held rows.
+
+    Stretches keep a flood's days together. Many of them give each fold a share of every
+    part of the record, which matters if the rows are sorted or have a trend.
+    """
+    fold = np.arange(rows) // max(rows // (STRETCHES * folds), 1) % folds
+    return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
+
+
 class Conformal(IntervalMethod):
     """Cross-conformal intervals around any regressor.
 
-    Each stretch of the record is forecast by a model trained on the others. A row's
+    Each fold of the record is forecast by a model trained on the others. A row's
     score is its error divided by the size of error expected from its inputs. The
     interval reaches the ⌈(n + 1)·level⌉-th smallest of the n scores, so it assumes no
     distribution. It does assume that the future resembles the record.
@@ -36,7 +47,7 @@ class Conformal(IntervalMethod):
     Parameters
     ----------
     folds : int
-        Number of stretches.
+        Number of folds.
     estimator, level, stabilise, non_negative, random_state
         As in :class:`IntervalMethod`. The estimator may be any regressor.
 
@@ -75,9 +86,7 @@ class Conformal(IntervalMethod):
     def _fit(self, rows: Rows, y: Array, rng: Random) -> None:
         check_count("folds", self.folds, 2)
         conformal_rank(len(y), self.level)
-        everything = np.arange(len(y))
-        stretches = np.array_split(everything, min(self.folds, len(y)))
-        splits = [(np.delete(everything, held), held) for held in stretches]
+        splits = deal_folds(len(y), self.folds)
         errors, expected = self.scale_.apply(y), np.empty(len(y))
         for kept, held in progress(splits, "Conformal"):
             errors[held] -= self._run(self._train(rows, y, rng, kept), rows.take(held))

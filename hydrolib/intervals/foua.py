@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from hydrolib.intervals.base import GaussianMethod, Random, Seed, quadratic_form
 from hydrolib.intervals.bootstrap import resample
@@ -56,15 +55,12 @@ class FOUA(GaussianMethod):
     def _fit(self, rows: Rows, y: Array, rng: Random) -> None:
         check_count("n_models", self.n_models, 2)
         self.model_ = self._train(rows, y, rng)
-        brief, target = (
-            clone(self.estimator_).set_params(max_iter=REFIT_STEPS),
-            self.scale_.apply(y),
-        )
-        refits = []
+        target, refits = self.scale_.apply(y), []
         for _ in range(self.n_models):
             index, counts = np.unique(resample(len(y), 1, rng), return_counts=True)
             loss = squared_error(target[index], counts.astype(float))
-            refits.append(brief.train(self.model_, rows.take(index).inputs, loss)[0])
+            inputs = rows.take(index).inputs
+            refits.append(self.estimator_.train(self.model_, inputs, loss, REFIT_STEPS)[0])
         self.covariance_ = np.cov(refits, rowvar=False)
         self.noise_ = NoiseModel(rows.inputs, self._left_out_errors(rows, y) ** 2, rng)
 

@@ -3,22 +3,23 @@
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
 from hydrolib.intervals import search
 from hydrolib.intervals.base import IntervalMethod, Random, Seed
 from hydrolib.intervals.scale import Rows
+from hydrolib.models.base import check_number
 from hydrolib.models.network import LEAST_VARIANCE, Array, check_count
 
-HOTTEST, COLDEST = 3e-3, 1e-4
-MARGIN = 1.0
+HOTTEST, COLDEST = 1e-2, 5e-4
 
 
 class LUBE(IntervalMethod):
     """Intervals from a direct search for a narrow band that holds enough targets.
 
     The network is first trained as a point forecaster. Its hidden layer is then kept,
-    and the search tunes two outputs on top of it. The point forecast is the middle of
-    the band on the working scale. Another level needs another fit.
+    and the search tunes two outputs on top of it. The point forecast is the first
+    network's, moved into the band if it falls outside. Another level needs another fit.
 
     Parameters
     ----------
@@ -76,35 +77,34 @@ class LUBE(IntervalMethod):
 
     def _fit(self, rows: Rows, y: Array, rng: Random) -> None:
         self._check_settings()
-        self.model_ = self._train(rows, y, rng)
+        self.level_, self.model_ = self.level, self._train(rows, y, rng)
         self.axes_ = independent_axes(self._outputs(rows))
         features, target = self._features(rows), self.scale_.apply(y)
         wet = (y > self.floor_).astype(float)
-        margin = MARGIN * len(features) / max(wet.sum(), 1) if self.margin is None else self.margin
-        self.goal_ = min(self.level + margin, 1.0)
-        start, generator = (
-            wide_band(features, target),
-            np.random.default_rng(rng.randint(2**31 - 1)),
-        )
-        if self.objective == "cwc":
-            cooling = np.geomspace(HOTTEST, COLDEST, self.n_moves)
-            settings = self.goal_, float(self.eta), cooling, generator
-            bands = search.anneal(start, features, target, wet, *settings)[None]
-        else:
-            bands = search.evolve_front(start, features, target, wet, self.n_moves, generator)[1]
-            bands = np.unique(bands, axis=0)
+        margin = default_margin(self.level, len(features) / len(y))
+        self.goal_ = min(self.level + (margin if self.margin is None else self.margin), 1.0)
+        bands = self._search(features, target, wet, np.random.default_rng(rng.randint(2**31 - 1)))
         self.front_ = np.array(
             [search.try_move(band @ features, features[0], 0.0, 0.0, target, wet) for band in bands]
         )
         shortfall = np.maximum(self.goal_ - self.front_[:, 0], 0)
         self.band_ = bands[np.lexsort([self.front_[:, 1], shortfall])[0]]
 
+    def _search(self, features: Array, target: Array, wet: Array, rng: Generator) -> Array:
+        start = even_band(features, target, wet, self.goal_)
+        if self.objective == "pareto":
+            return search.evolve_front(
+                start, features, target, wet, self.level / 2, self.n_moves, rng
+            )
+        cooling = np.geomspace(HOTTEST, COLDEST, self.n_moves)
+        goal, eta = float(self.goal_), float(self.eta)
+        return search.anneal(start, features, target, wet, goal, eta, cooling, rng)[None]
+
     def _check_settings(self) -> None:
         check_count("n_moves", self.n_moves, 1)
         if self.objective not in ("cwc", "pareto"):
             raise ValueError(f"objective must be 'cwc' or 'pareto', not {self.objective!r}.")
-        if not 0 < self.eta < np.inf:
-            raise ValueError(f"eta must be positive, not {self.eta!r}.")
+        check_number("eta", self.eta, 0)
         if self.margin is not None and not 0 <= self.margin < 1:
             raise ValueError(f"margin must be at least 0 and below 1, not {self.margin!r}.")
 
@@ -116,11 +116,11 @@ class LUBE(IntervalMethod):
         return self.axes_ @ self._outputs(rows)
 
     def _centre(self, rows: Rows) -> Array:
-        return self.band_[0] @ self._features(rows)
+        return np.clip(super()._centre(rows), *self._bounds(rows, self.level_))
 
     def _bounds(self, rows: Rows, level: float) -> tuple[Array, Array]:
-        if level != self.level:
-            raise ValueError(f"LUBE was trained for level {self.level}. Fit another for {level}.")
+        if level != self.level_:
+            raise ValueError(f"LUBE was trained for level {self.level_}. Fit another for {level}.")
         centre, reach = self.band_ @ self._features(rows)
         return centre - np.abs(reach), centre + np.abs(reach)
 
@@ -135,8 +135,18 @@ def independent_axes(outputs: Array) -> Array:
     return (axes[:, useful] / np.sqrt(sizes[useful])).T
 
 
-def wide_band(features: Array, target: Array) -> Array:
-    """Return the least-squares centre with an even reach that holds every target."""
+def even_band(features: Array, target: Array, wet: Array, goal: float) -> Array:
+    """Return the least-squares centre with an even reach that just meets the goal."""
     centre = features @ target / len(target)
-    reach = 1.01 * np.abs(target - centre @ features).max() + LEAST_VARIANCE**0.5
-    return np.array([centre, reach * features.mean(axis=1)])
+    errors = np.abs(target - centre @ features)
+    groups = [errors, errors[wet > 0]]
+    reach = max(np.quantile(group, goal, method="higher") for group in groups if len(group))
+    return np.array([centre, (1.01 * reach + LEAST_VARIANCE**0.5) * features.mean(axis=1)])
+
+
+def default_margin(level: float, features_per_row: float) -> float:
+    """Return the coverage that the search typically loses between training and new rows.
+
+    This is a rule of thumb, fitted to synthetic problems. It uses no held-out rows.
+    """
+    return 2.5 * np.sqrt(level * (1 - level)) * features_per_row ** (2 / 3)

@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hydrolib.intervals.base import IntervalMethod, Random, Seed, check_level
+from hydrolib.intervals.base import IntervalMethod, Random, Seed
 from hydrolib.intervals.noise import NoiseModel
 from hydrolib.intervals.scale import Rows
+from hydrolib.metrics import check_level
+from hydrolib.models.base import check_number
 from hydrolib.models.network import LEAST_VARIANCE, Array, check_count
 
 #: Rows simulated at a time, which bounds the memory.
@@ -39,7 +41,8 @@ def glue_bounds(runs: ArrayLike, weights: ArrayLike, level: float = 0.9) -> Arra
     >>> glue_bounds([[1.0], [2.0], [3.0], [9.0]], [0.3, 0.4, 0.3, 0.0])
     array([[1., 3.]])
     """
-    tails = [(1 - check_level(level)) / 2, (1 + level) / 2]
+    check_level(level)
+    tails = [(1 - level) / 2, (1 + level) / 2]
     values, shares = np.asarray(runs, dtype=float), np.asarray(weights, dtype=float)
     return np.quantile(values, tails, axis=0, weights=shares, method="inverted_cdf").T
 
@@ -94,8 +97,7 @@ class MonteCarlo(IntervalMethod):
 
     def _fit(self, rows: Rows, y: Array, rng: Random) -> None:
         check_count("n_runs", self.n_runs, 2)
-        if not 0 < self.keep <= 1:
-            raise ValueError(f"keep must be above 0 and at most 1, not {self.keep!r}.")
+        check_number("keep", self.keep, 0, 1)
         target = self.scale_.apply(y)
         self.model_ = self._train(rows, y, rng)
         errors = self._left_out_errors(rows, y)

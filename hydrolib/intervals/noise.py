@@ -34,9 +34,9 @@ class NoiseModel:
             ratio = relative * np.exp(-2 * np.maximum(log_sigma, -50))
             return np.sum(log_sigma + ratio / 2), (ratio - 1) / 2, 2.0
 
-        self.network = NeuralNetwork(hidden=3, decay=10.0, max_iter=12)
+        self.network = NeuralNetwork(hidden=3, decay=10.0)
         start = self.network.initial_weights(inputs.shape[1], rng)
-        self.weights, _ = self.network.train(start, inputs, loss)
+        self.weights, _ = self.network.train(start, inputs, loss, steps=12)
         fitted = self.network.forward(self.weights, inputs)
         self.limits = fitted.min(), fitted.max()
 

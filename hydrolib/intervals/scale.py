@@ -17,7 +17,8 @@ class Scale:
 
     The curve is the inverse hyperbolic sine: straight near the smallest training value,
     and a logarithm above the knee. Beyond the training range it goes on as a straight
-    line, so that undoing it cannot turn a modest error into an absurd flood.
+    line, so that undoing it cannot turn a modest error into an absurd flood. A column that
+    never varied is held at its one value.
 
     Parameters
     ----------
@@ -36,7 +37,7 @@ class Scale:
 
     def __init__(self, values: Array, knee: float | None) -> None:
         self.origin = values.min(axis=0)
-        varies = np.ptp(values, axis=0) > 0
+        self.varies = varies = np.ptp(values, axis=0) > 0
         self.unit = np.where(varies, (values - self.origin).mean(axis=0) * (knee or 1.0), 1.0)
         heights = (values - self.origin) / self.unit
         centred = heights - heights.mean(axis=0)
@@ -52,11 +53,11 @@ class Scale:
 
     def apply(self, values: Array) -> Array:
         """Put values on the working scale."""
-        return (self._curve(values) - self.centre) / self.spread
+        return self.varies * (self._curve(values) - self.centre) / self.spread
 
     def undo(self, values: Array) -> Array:
         """Bring values back to their own unit."""
-        curved = self.centre + self.spread * values
+        curved = self.centre + self.varies * self.spread * values
         inside = np.clip(curved, 0, np.arcsinh(self.top))
         return self.origin + self.unit * (np.sinh(inside) + (curved - inside) * np.cosh(inside))
 
@@ -67,11 +68,12 @@ class Scale:
 
 
 def choose_knee(X: Array, y: Array) -> float | None:
-    """Return the knee, or None, at which a line with even Gaussian noise is likeliest."""
+    """Return the knee, or None, at which a parabola with even Gaussian noise is likeliest."""
 
     def misfit(knee: float | None) -> float:
         scale = Scale(y, knee)
-        inputs, target = with_bias(Scale(X, knee).apply(X)), scale.apply(y)
+        inputs, target = Scale(X, knee).apply(X), scale.apply(y)
+        inputs = with_bias(np.hstack([inputs, inputs**2]))
         errors = target - inputs @ np.linalg.lstsq(inputs, target)[0]
         return np.log(np.mean(errors**2) + LEAST_VARIANCE) / 2 - np.log(scale.slope(y)).mean()
 

@@ -92,19 +92,25 @@ def anneal(
 
 
 def evolve_front(
-    weights: Array, features: Array, target: Array, wet: Array, moves: int, rng: np.random.Generator
-) -> tuple[Array, Array]:
-    """Return the narrowest band found for each coverage: its width and its weights.
+    weights: Array,
+    features: Array,
+    target: Array,
+    wet: Array,
+    lowest: float,
+    moves: int,
+    rng: np.random.Generator,
+) -> Array:
+    """Return the weights of the bands on the Pareto front of coverage and width.
 
-    Each visit takes a band from the front and disturbs it. A move is kept if no known
-    band is both as well covered and narrower.
+    Each visit takes a band from the front, above the ``lowest`` coverage of interest, and
+    disturbs it. A move is kept if no known band is both as well covered and narrower.
     """
     widths = np.full(FRONT_BINS + 1, np.inf)
     front = np.tile(weights, (FRONT_BINS + 1, 1, 1))
     for _ in range(moves // MOVES_PER_VISIT + 1):
-        parent = front[rng.integers(FRONT_BINS // 2, FRONT_BINS + 1)].copy()
+        parent = front[rng.integers(int(lowest * FRONT_BINS), FRONT_BINS + 1)].copy()
         visit(parent, features, target, wet, widths, front, rng)
-    return widths, front
+    return np.unique(front[np.isfinite(widths)], axis=0)
 
 
 @njit(cache=True)

@@ -36,8 +36,8 @@ class EmotionalNetwork(NeuralNetwork):
     def __init__(
         self,
         hormones: int = 2,
-        hidden: int = 5,
-        decay: float = 10.0,
+        hidden: int = 6,
+        decay: float = 3.0,
         max_iter: int = 20,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:

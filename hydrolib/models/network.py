@@ -4,13 +4,13 @@ from collections.abc import Callable
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_random_state
+from threadpoolctl import ThreadpoolController
 
-from hydrolib.models.base import Regressor, atomic, check_inputs, check_training
+from hydrolib.models.base import Array, Regressor, atomic, check_inputs, check_training
 
-Array = NDArray[np.float64]
 #: Given a network's outputs, a loss returns the negative log-likelihood, the change it
 #: wants in each output, and the weight (one over the variance) of each such change.
 Loss = Callable[[Array], tuple[float, Array, Array | float]]
@@ -18,6 +18,9 @@ Loss = Callable[[Array], tuple[float, Array, Array | float]]
 MAX_WEIGHTS = 2000
 LEAST_VARIANCE = 1e-12
 LEAST_GAIN = 1e-6
+
+#: Matrices this small gain nothing from more threads, which would also change the rounding.
+one_thread = ThreadpoolController().wrap(limits=1, user_api="blas")
 
 
 def squared_error(target: Array, importance: Array | None = None) -> Loss:
@@ -79,8 +82,8 @@ class NeuralNetwork(Regressor):
 
     def __init__(
         self,
-        hidden: int = 5,
-        decay: float = 10.0,
+        hidden: int = 6,
+        decay: float = 3.0,
         max_iter: int = 20,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
@@ -90,15 +93,17 @@ class NeuralNetwork(Regressor):
         self.random_state = random_state
 
     @atomic
+    @one_thread
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Standardise the inputs and the target, and train the weights."""
         rows, target = check_training(self, X, y)
         self.input_scaler_ = StandardScaler().fit(rows)
         self.centre_, self.spread_ = target.mean(), target.std() or 1.0
         inputs = with_bias(self.input_scaler_.transform(rows))
-        start = self.initial_weights(inputs.shape[1], check_random_state(self.random_state))
         loss = squared_error((target - self.centre_) / self.spread_)
-        self.weights_, self.n_iter_ = self.train(start, inputs, loss)
+        self.weights_, self.n_iter_ = self.learn(
+            inputs, loss, check_random_state(self.random_state)
+        )
         return self
 
     def predict(self, X: ArrayLike) -> Array:
@@ -118,7 +123,7 @@ class NeuralNetwork(Regressor):
                 f"The network would have {self.count_weights(columns)} weights, and the limit "
                 f"is {MAX_WEIGHTS}. Use fewer inputs or hidden units."
             )
-        weights = rng.normal(0, columns**-0.5, self.count_weights(columns))
+        weights = rng.normal(0, 2 * columns**-0.5, self.count_weights(columns))
         weights[: columns + self.hidden] *= 0.1
         return weights
 
@@ -152,8 +157,18 @@ class NeuralNetwork(Regressor):
         np.multiply(slopes[:, None, :], inputs.T, out=inner)
         return result.T
 
+    def learn(self, inputs: Array, loss: Loss, rng: np.random.RandomState) -> tuple[Array, int]:
+        """Train from random weights. Return the weights and the steps taken.
+
+        The decay is weak at first, or it would silence the units before they found a use.
+        """
+        start, early = self.initial_weights(inputs.shape[1], rng), self.max_iter // 3
+        weights, first = self.train(start, inputs, loss, early, self.decay / 20)
+        weights, second = self.train(weights, inputs, loss, self.max_iter - early)
+        return weights, first + second
+
     def train(
-        self, weights: Array, inputs: Array, loss: Loss, decay: float | None = None
+        self, weights: Array, inputs: Array, loss: Loss, steps: int, decay: float | None = None
     ) -> tuple[Array, int]:
         """Minimise ``loss`` plus the decay term. Return the weights and the steps taken.
 
@@ -167,8 +182,8 @@ class NeuralNetwork(Regressor):
             return value + pull * (trial @ trial) / 2, errors, precision
 
         cost, errors, precision = evaluate(weights)
-        identity, damping = np.eye(len(weights)), 0.01
-        for step in range(self.max_iter):
+        identity, damping, step = np.eye(len(weights)), 0.001, 0
+        for step in range(1, steps + 1):
             slopes, root = self.jacobian(weights, inputs).T, np.sqrt(precision)
             slopes *= root
             hessian = slopes @ slopes.T + pull * identity
@@ -181,9 +196,9 @@ class NeuralNetwork(Regressor):
                     break
                 damping *= 4
             else:
-                return weights, step + 1
-            gain, damping = cost - outcome[0], max(damping / 4, 1e-12)
+                return weights, step
+            gain, damping = cost - outcome[0], max(damping / 3, 1e-12)
             weights, (cost, errors, precision) = trial, outcome
             if gain < LEAST_GAIN:
                 break
-        return weights, step + 1
+        return weights, step

@@ -1,0 +1,155 @@
+"""The experiments that compare the interval methods, and test the review's claims about them."""
+
+import time
+from collections.abc import Iterable, Mapping
+from itertools import product
+
+import numpy as np
+import pandas as pd
+from scipy.stats import spearmanr
+from sklearn.base import clone
+
+from hydrolib import intervals, metrics
+from hydrolib.intervals import IntervalMethod
+from hydrolib.lags import lagged
+from hydrolib.progress import progress
+from hydrolib.studies import sites
+from hydrolib.studies.sites import Split
+
+#: Each method with its defaults. The experiments train copies.
+METHODS: dict[str, IntervalMethod] = {
+    "Delta": intervals.Delta(),
+    "Bayesian": intervals.Bayesian(),
+    "Monte Carlo": intervals.MonteCarlo(),
+    "Bootstrap": intervals.Bootstrap(),
+    "FOUA": intervals.FOUA(),
+    "Mean-variance": intervals.MeanVariance(),
+    "LUBE": intervals.LUBE(),
+    "Conformal": intervals.Conformal(),
+}
+
+
+def lahn() -> Split:
+    """Return the Lahn experiment, with the last two flows at Leun (m³/s) as further inputs.
+
+    >>> lahn().X_test.shape
+    (1095, 5)
+    """
+    site = sites.lahn()
+    return site.split({"flow": [1, 2], **site.inputs})
+
+
+def daily_split(record: pd.DataFrame) -> Split:
+    """Return three lags of flow, rain and any temperature: 8 parts to train and 3 to test.
+
+    Only the last eleven years of a longer record are used.
+
+    >>> daily_split(sites.load_lahn()).X_test.shape
+    (1096, 9)
+    """
+    record = record.iloc[-round(11 * 365.25) :].dropna(axis="columns", how="all")
+    lags = {name: [1, 2, 3] for name in ("flow", "rain", "temperature") if name in record}
+    X, y = lagged(record, lags)
+    train = X.index < record.index[round(len(record) * 8 / 11)]
+    return Split(X[train], y[train], X[~train], y[~train])
+
+
+def assess(method: IntervalMethod, split: Split, level: float) -> dict[str, float]:
+    """Score a trained method on the test rows. Widths and the score are in the flow's unit.
+
+    "Below" and "Above" are the shares of observations past each bound. "Low", "Medium" and
+    "High" are coverages, by the previous flow. "Tracking" is the rank correlation of the
+    width with the size of the error.
+
+    >>> split = lahn()
+    >>> method = intervals.Delta(random_state=0).fit(split.X_train, split.y_train)
+    >>> round(assess(method, split, 0.9)["PICP"], 1)
+    0.9
+    """
+    y, forecast = split.y_test, method.predict(split.X_test)
+    lower, upper = method.predict_interval(split.X_test, level).T
+    by_class = metrics.coverage_by_class(y, lower, upper, by=split.X_test["flow(t-1)"])
+    return {
+        "PICP": metrics.picp(y, lower, upper),
+        "MPIW": metrics.mpiw(y, lower, upper),
+        "NMPIW": metrics.nmpiw(y, lower, upper),
+        "CWC": metrics.cwc(y, lower, upper, level),
+        "Score": metrics.interval_score(y, lower, upper, level),
+        "Below": np.mean(y < lower),
+        "Above": np.mean(y > upper),
+        **by_class.rename(str.title),
+        "Tracking": spearmanr(upper - lower, abs(y - forecast)).statistic,
+        "NSE": metrics.nse(y, forecast),
+    }
+
+
+def compare(
+    split: Split,
+    methods: Mapping[str, IntervalMethod] = METHODS,
+    levels: Iterable[float] = (0.9,),
+    seeds: int = 5,
+) -> pd.DataFrame:
+    """Return a row of :func:`assess`, and the CPU seconds of training, for each run.
+
+    >>> compare(lahn(), {"Delta": intervals.Delta()}, levels=[0.75, 0.9], seeds=2).shape
+    (4, 16)
+    """
+    X, y, _, _ = split
+    rows, levels = [], list(levels)
+    for name, seed in progress(list(product(methods, range(seeds))), "Comparing"):
+        method = clone(methods[name]).set_params(random_state=seed)
+        refits = isinstance(method, intervals.LUBE)
+        if refits and seed == 0:
+            clone(method).set_params(n_moves=1).fit(X, y)  # keeps compiling out of the timing
+        for level in levels:
+            if refits or level == levels[0]:
+                start = time.process_time()
+                method.set_params(level=level).fit(X, y)
+                seconds = time.process_time() - start
+            run = {"Method": name, "Level": level, "Seed": seed, "Seconds": seconds}
+            rows.append(run | assess(method, split, level))
+    return pd.DataFrame(rows)
+
+
+def summarise(runs: pd.DataFrame, level: float = 0.9) -> pd.DataFrame:
+    """Average :func:`compare` over seeds. "Spread" is the score's standard deviation, in %.
+
+    >>> runs = pd.DataFrame({"Method": "A", "Level": 0.9, "Seed": [0, 1, 2], "Score": [9, 10, 11]})
+    >>> summarise(runs).loc["A"].to_dict()
+    {'Score': 10.0, 'Spread': 10.0}
+    """
+    chosen = runs[runs["Level"] == level].drop(columns=["Level", "Seed"])
+    groups = chosen.groupby("Method", sort=False)
+    return groups.mean().assign(Spread=100 * groups["Score"].std() / groups["Score"].mean())
+
+
+def claims(summary: pd.DataFrame) -> pd.DataFrame:
+    """Test the comparisons in Table 4 and section 5 of Nourani et al. on a :func:`summarise`.
+
+    Each claim says that one method has less of some measure than each of its rivals.
+    Reliability is read as a small gap between the coverage and 90%.
+
+    >>> names = ["Delta", "Bayesian", "Monte Carlo", "Bootstrap", "LUBE"]
+    >>> columns = ["Seconds", "PICP", "Score", "Spread", "MPIW", "Tracking"]
+    >>> summary = pd.DataFrame(dict.fromkeys(columns, [5, 4, 3, 2, 1]), names)
+    >>> claims(summary).loc["LUBE is the quickest", ["Rival", "Holds"]].tolist()
+    ['Bootstrap', np.True_]
+    """
+    table = summary.assign(Gap=abs(summary["PICP"] - 0.9), Blindness=1 - summary["Tracking"])
+    sampling, classic = ["Monte Carlo", "Bootstrap"], ["Delta", "Bayesian"]
+    tests = {
+        "LUBE is the quickest": ("LUBE", "Seconds", ["Bayesian", *sampling]),
+        "LUBE is more reliable than sampling": ("LUBE", "Gap", sampling),
+        "Bayesian is more reliable than sampling": ("Bayesian", "Gap", sampling),
+        "Delta gives the best intervals": ("Delta", "Score", ["Bayesian", "Bootstrap"]),
+        "Bayesian repeats best": ("Bayesian", "Spread", ["Delta", "Bootstrap"]),
+        "Bayesian is narrower than the bootstrap": ("Bayesian", "MPIW", ["Bootstrap"]),
+        "The bootstrap's width responds best": ("Bootstrap", "Blindness", classic),
+    }
+    rows = {}
+    for claim, (method, measure, rivals) in tests.items():
+        rival = table.loc[rivals, measure].idxmin()
+        own, other = table.loc[method, measure], table.loc[rival, measure]
+        rows[claim] = {"Measure": measure, "Own": own, "Rival": rival, "Rival's": other}
+    verdicts = pd.DataFrame.from_dict(rows, orient="index")
+    return verdicts.assign(Holds=verdicts["Own"] < verdicts["Rival's"])
