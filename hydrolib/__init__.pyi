@@ -15,6 +15,7 @@ from .models.anfis import ANFIS as ANFIS
 from .models.arx import ARX as ARX
 from .models.denfis import DENFIS as DENFIS
 from .models.ecm import ECM as ECM
+from .models.emotional import EmotionalNetwork as EmotionalNetwork
 from .models.hms import HMS as HMS
 from .models.network import NeuralNetwork as NeuralNetwork
 from .models.offline import OfflineDENFIS as OfflineDENFIS

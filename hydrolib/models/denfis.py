@@ -11,7 +11,13 @@ from .ecm import INSIDE, NEW, act, decide, loop, measure, step
 from .evolving import EvolvingRegressor, Record, rule_table
 from .rules import Rules, blend, fire, prune, remember, solve
 
-PUBLISHED = {"forgetting": 0.9, "width": 1.0, "weighting": "distance", "shrinkage": 0.001}
+PUBLISHED = {
+    "forgetting": 0.9,
+    "width": 1.0,
+    "weighting": "distance",
+    "prior": "neighbour",
+    "shrinkage": 0.001,
+}
 REACH = 3.0  # an input that strays this many ranges from its origin widens the range
 
 
@@ -21,9 +27,20 @@ class Settings(NamedTuple):
     n_active: int
     width: float
     by_share: bool
+    inherit: bool
     shrinkage: float
     max_rules: int
     max_idle: int
+
+
+class Shared(NamedTuple):
+    """What belongs to no one rule."""
+
+    origin: Array  # the inputs that scale to 0
+    span: Array
+    tally: Array  # the target's mean, and sums of squared errors and deviations
+    line_sums: Array  # as a rule's sums, over all the rows
+    line: Array
 
 
 @step
@@ -57,6 +74,14 @@ def track_noise(tally: Array, seen: int, y: float, forecast: float) -> float:
     return tally[1] / tally[2] if tally[1] < tally[2] else 1.0
 
 
+@step
+def refit_line(sums: Array, span: Array, penalty: Array, work: Array, line: Array) -> None:
+    """Solve for the one linear equation that fits all the rows."""
+    for k in range(len(line)):
+        line[k], penalty[k] = 0.0, 1e-4 * span[k - 1] ** 2 if k else 0.0
+    solve(sums[0], line, penalty, work, line)
+
+
 @loop
 def learn(
     X: Array,
@@ -65,51 +90,57 @@ def learn(
     rules: Rules,
     n: int,
     seen: int,
-    origin: Array,
-    span: Array,
-    tally: Array,
+    shared: Shared,
     s: Settings,
     record: Record,
 ) -> tuple[int, int]:
     """Forecast each row, cluster it, and update the rules that it fires."""
     centres, radii, sums, prior, coef, last_used = rules
-    x, z, penalty = np.empty(len(span)), np.ones(len(span) + 1), np.empty(len(span) + 1)
+    origin, span, tally, line_sums, line = shared
+    x, z, penalty = np.empty(len(span)), np.ones(len(line)), np.empty(len(line))
     active, share = np.empty(s.n_active, np.int64), np.empty(s.n_active)
     distance, work = np.empty(len(radii)), np.empty(sums.shape[1:])
     for i in range(first, len(X)):
         if n == len(radii):
             return i, n
+
+        # Forecast.
         scale(X[i], origin, span, x, z)
         measure(x, centres, n, distance)
         m = fire(distance, n, s.width * s.threshold, active, share)
         forecast = blend(coef, active, share, m, z)
 
+        # Cluster. A new rule notes its nearest neighbour's equation.
         widened = widen(z, span, x, centres, n)
         if widened:
             measure(x, centres, n, distance)
         action, j = decide(distance, radii, n, s.threshold)
         if action != NEW or n < s.max_rules:
             act(action, j, x, centres, radii, distance)
-            if action == NEW:  # a new rule starts from its nearest neighbour's equation
+            if action == NEW:
                 for k in range(len(z)):
                     prior[j, k] = coef[active[0], k] if n else (k == 0) * y[i]
                 n += 1
         if action != INSIDE or widened:
             m = fire(distance, n, s.width * s.threshold, active, share)
 
+        # Learn: first the line, which moves slowly unless the row is novel, then the rules.
+        remember(line_sums, 0, z, y[i], 1.0, 1 - (1 - s.forgetting) / n)
+        if seen < 100 or seen % 16 == 0 or action != INSIDE:
+            refit_line(line_sums, span, penalty, work, line)
         noise = track_noise(tally, seen, y[i], forecast)
         penalty[0] = s.shrinkage * noise * min(s.threshold / 0.1, 1.0) ** 2
         for k in range(len(x)):
             penalty[k + 1] = penalty[0] * span[k] ** 2
+        seen += 1
         for a in range(m):
             j = active[a]
             weight = share[a] if s.by_share else max(1 - distance[j], 0.0)
             keep = 1 - (1 - s.forgetting) * (share[a] if s.by_share else 1.0)
             remember(sums, j, z, y[i], weight, keep)
-            solve(sums[j], prior[j], penalty, work, coef[j])
+            solve(sums[j], prior[j] if s.inherit else line, penalty, work, coef[j])
             last_used[j] = seen
 
-        seen += 1
         if s.max_idle:
             n = prune(rules, n, seen - s.max_idle)
         if len(record.forecast):
@@ -155,8 +186,11 @@ class DENFIS(EvolvingRegressor):
     weighting : {"share", "distance"}
         A row's weight in a rule's update: the rule's share of the firing strength, or
         1 − distance.
+    prior : {"linear", "neighbour"}
+        The equation that a rule starts from: one linear model of all the rows, or that of its
+        nearest neighbour when it was born.
     shrinkage : float
-        How firmly a rule holds to the equation it was born with, until its data says otherwise.
+        How firmly a rule holds to its prior, until its own rows say otherwise.
         The pull, in rows, is `shrinkage` times the share of the variance that the model misses.
         Below a threshold of 0.1 it weakens with the threshold's square, as small rules see little.
     max_rules : int
@@ -186,7 +220,8 @@ class DENFIS(EvolvingRegressor):
         n_active: int = 3,
         width: float = 0.5,
         weighting: str = "share",
-        shrinkage: float = 0.3,
+        prior: str = "linear",
+        shrinkage: float = 0.25,
         max_rules: int = 5000,
         max_idle: int | None = None,
     ) -> None:
@@ -196,6 +231,7 @@ class DENFIS(EvolvingRegressor):
         self.n_active = n_active
         self.width = width
         self.weighting = weighting
+        self.prior = prior
         self.shrinkage = shrinkage
         self.max_rules = max_rules
         self.max_idle = max_idle
@@ -204,9 +240,10 @@ class DENFIS(EvolvingRegressor):
     def published(cls, **changes: Any) -> Self:
         """Return DENFIS with the settings of Song's program, and any `changes` to them.
 
-        They are forgetting 0.9, memberships as wide as the threshold, and weights of
-        1 − distance. Two habits of that program are left out, as unsafe on rivers: it clips its
-        output, and its forgetting has no floor. A faint shrinkage is the floor here.
+        They are forgetting 0.9, memberships as wide as the threshold, weights of 1 − distance,
+        and new rules that start from a neighbour. Two habits of that program are left out, as
+        unsafe on rivers: it clips its output, and its forgetting has no floor. A faint shrinkage
+        is the floor here.
 
         >>> DENFIS.published(threshold=0.05).forgetting
         0.9
@@ -218,7 +255,7 @@ class DENFIS(EvolvingRegressor):
         X = check_inputs(self, X)
         n, s = self.n_rules_, self._settings()
         centres, coef = self.rules_.centres[:n], self.rules_.coef[:n]
-        return infer(X, centres, coef, self.origin_, self.span_, s.n_active, s.width * s.threshold)
+        return infer(X, centres, coef, *self.shared_[:2], s.n_active, s.width * s.threshold)
 
     def _check_settings(self) -> None:
         super()._check_settings()
@@ -227,6 +264,8 @@ class DENFIS(EvolvingRegressor):
         check_number("shrinkage", self.shrinkage, 0)
         if self.weighting not in ("share", "distance"):
             raise ValueError(f"weighting must be 'share' or 'distance', not {self.weighting!r}.")
+        if self.prior not in ("linear", "neighbour"):
+            raise ValueError(f"prior must be 'linear' or 'neighbour', not {self.prior!r}.")
 
     def _settings(self) -> Settings:
         return Settings(
@@ -235,21 +274,22 @@ class DENFIS(EvolvingRegressor):
             self.n_active,
             float(self.width),
             self.weighting == "share",
+            self.prior == "neighbour",
             float(self.shrinkage),
             self.max_rules,
             self.max_idle or 0,
         )
 
-    def _start(self, low: Array, high: Array) -> Rules:
-        self.origin_, self.span_, self.tally_ = low, high - low, np.zeros(3)
+    def _start(self, low: Array, high: Array, first_row: Array) -> Rules:
+        p = len(low) + 1
+        self.shared_ = Shared(low, high - low, np.zeros(3), np.zeros((1, p, p + 1)), np.zeros(p))
         return Rules.empty(len(low), len(low))
 
     def _learn(self, X: Array, y: Array, first: int, record: Record) -> tuple[int, int]:
         state = self.rules_, self.n_rules_, self.n_samples_seen_
-        return learn(
-            X, y, first, *state, self.origin_, self.span_, self.tally_, self._checked, record
-        )
+        return learn(X, y, first, *state, self.shared_, self._checked, record)
 
     def _table(self) -> pd.DataFrame:
-        centres = self.origin_ + self.span_ * self.rules_.centres[: self.n_rules_]
-        return rule_table(self, centres, self.rules_.coef[: self.n_rules_], self.origin_)
+        origin, span = self.shared_[:2]
+        centres = origin + span * self.rules_.centres[: self.n_rules_]
+        return rule_table(self, centres, self.rules_.coef[: self.n_rules_], origin)

@@ -12,13 +12,14 @@ from .rules import Rules
 
 
 class Record(NamedTuple):
-    """Where a pass writes each row's forecast and rule count. Empty arrays ask for neither."""
+    """What a pass notes for each row. Empty arrays ask for nothing."""
 
+    at: Array  # the inputs to forecast from, just before the row is learnt
     forecast: Array
     n_rules: np.ndarray
 
 
-UNRECORDED = Record(np.empty(0), np.empty(0, np.int64))
+UNRECORDED = Record(np.empty((0, 0)), np.empty(0), np.empty(0, np.int64))
 
 
 def find_range(X: Array, input_range: ArrayLike | None) -> tuple[Array, Array]:
@@ -36,12 +37,18 @@ def find_range(X: Array, input_range: ArrayLike | None) -> tuple[Array, Array]:
     return low, high
 
 
-def rule_table(model: Regressor, centres: Array, coef: Array, origin: Array) -> pd.DataFrame:
+def rule_table(
+    model: Regressor,
+    centres: Array,
+    coef: Array,
+    origin: Array,
+    premises: np.ndarray | slice = slice(None),
+) -> pd.DataFrame:
     """Lay rules out for reading, with each intercept moved from `origin` to zero."""
     names = list(getattr(model, "feature_names_in_", [f"x{k}" for k in range(len(origin))]))
     then = np.column_stack([coef[:, 0] - coef[:, 1:] @ origin, coef[:, 1:]])
     parts = {
-        "if near": pd.DataFrame(centres, columns=names),
+        "if near": pd.DataFrame(centres, columns=np.array(names)[premises]),
         "then": pd.DataFrame(then, columns=["intercept", *names]),
     }
     return pd.concat(parts, axis=1).rename_axis("rule")
@@ -75,9 +82,9 @@ class EvolvingRegressor(Regressor):
         scale from all of `X`, unless it has an `input_range`.
         """
         rows, targets = self._accept(X, y)
-        record = Record(np.empty(len(rows)), np.empty(len(rows), np.int64))
-        self._pass(rows, targets, record)
-        return pd.DataFrame(record._asdict(), X.index if isinstance(X, pd.DataFrame) else None)
+        _, forecast, n_rules = self._recorded_pass(rows, targets, at=rows)
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.DataFrame({"forecast": forecast, "n_rules": n_rules}, index)
 
     def rules(self) -> pd.DataFrame:
         """Return the rules in the inputs' own units: each one's centre and linear equation."""
@@ -99,8 +106,13 @@ class EvolvingRegressor(Regressor):
         self._checked = self._settings()
         X, y = check_training(self, X, y)
         self.n_rules_, self.n_samples_seen_ = 0, 0
-        self.rules_: Rules = self._start(*find_range(X, self.input_range))
+        self.rules_: Rules = self._start(*find_range(X, self.input_range), X[0].copy())
         return X, y
+
+    def _recorded_pass(self, X: Array, y: Array, at: Array) -> Record:
+        record = Record(at, np.full(len(X), np.nan), np.zeros(len(X), np.int64))
+        self._pass(X, y, record)
+        return record
 
     def _pass(self, X: Array, y: Array, record: Record) -> None:
         """Run the loop, which hands back whenever the rule base needs more room."""
@@ -123,7 +135,7 @@ class EvolvingRegressor(Regressor):
         """Return the settings, as the loop takes them."""
         raise NotImplementedError
 
-    def _start(self, low: Array, high: Array) -> Rules:
+    def _start(self, low: Array, high: Array, first_row: Array) -> Rules:
         """Set up the scale, and return an empty rule base."""
         raise NotImplementedError
 

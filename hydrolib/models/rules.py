@@ -23,10 +23,10 @@ class Rules(NamedTuple):
     last_used: np.ndarray  # the number of the last row that the rule learnt from
 
     @classmethod
-    def empty(cls, n_premises: int, n_inputs: int) -> Self:
-        """Return a rule base with no room; :meth:`enlarged` makes some."""
+    def empty(cls, n_premises: int, n_inputs: int, equations: bool = True) -> Self:
+        """Return a rule base with no room. Without `equations`, its rules keep only their sums."""
         p = n_inputs + 1
-        shapes = [(0, n_premises), (0,), (0, p, p + 1), (0, p), (0, p)]
+        shapes = [(0, n_premises), (0,), (0, p, p + 1), (0, p * equations), (0, p * equations)]
         centres, radii, sums, prior, coef = map(np.zeros, shapes)
         return cls(centres, radii, sums, prior, coef, np.zeros(0, np.int64))
 
@@ -88,6 +88,7 @@ def solve(sums: Array, prior: Array, penalty: Array, work: Array, coef: Array) -
 
     This is Gaussian elimination of the normal equations. Forgetting fades the sums but never the
     penalty, so an input that stays constant, like rain in a drought, cannot make them singular.
+    An infinite penalty, with a prior of zero, leaves an input out.
     """
     p = len(coef)
     for k in range(p):
@@ -95,7 +96,7 @@ def solve(sums: Array, prior: Array, penalty: Array, work: Array, coef: Array) -
             work[k, i] = sums[k, i]
         ridge = penalty[k] + 1e-12 * sums[k, k] + 1e-200  # the small terms absorb rounding
         work[k, k] += ridge
-        work[k, p] += ridge * prior[k]
+        work[k, p] += ridge * prior[k] if prior[k] else 0.0
     for k in range(p):
         work[k, k] = 1 / work[k, k]
         for row in range(k + 1, p):
@@ -111,15 +112,16 @@ def solve(sums: Array, prior: Array, penalty: Array, work: Array, coef: Array) -
 
 @step
 def prune(rules: Rules, n: int, cutoff: int) -> int:
-    """Drop the rules last used before row `cutoff`, and return how many are left."""
+    """Drop the rules not used since row `cutoff`, and return how many are left."""
     for j in range(n - 1, -1, -1):
-        if rules.last_used[j] < cutoff:
+        if rules.last_used[j] <= cutoff:
             n -= 1  # the last rule takes the place of the idle one
             rules.radii[j], rules.last_used[j] = rules.radii[n], rules.last_used[n]
             for k in range(rules.centres.shape[1]):
                 rules.centres[j, k] = rules.centres[n, k]
             for k in range(rules.coef.shape[1]):
                 rules.prior[j, k], rules.coef[j, k] = rules.prior[n, k], rules.coef[n, k]
+            for k in range(rules.sums.shape[1]):
                 for i in range(rules.sums.shape[2]):
                     rules.sums[j, k, i], rules.sums[n, k, i] = rules.sums[n, k, i], 0.0
     return n
