@@ -142,7 +142,8 @@ def _only_table(sheets: dict[str, layout.Table | None]) -> layout.Table:
     if not found:
         raise ValueError(
             f"No row with a date and a number was found in the first {layout.SAMPLE} lines. "
-            "Pass date_format for unusual dates, sep for an unusual separator, or skiprows."
+            "Pass date_format for unusual dates, sep for an unusual separator, or skiprows. Dates "
+            "saved as serial numbers must first be formatted as dates."
         )
     return found.popitem()[1]
 
@@ -173,15 +174,18 @@ def _check_undated_rows(cells: pd.DataFrame, dated: np.ndarray, used: list[str])
         row = [cell.strip() for cell in row]
         if row[0].startswith("#"):
             continue
-        if row[position] == used[0] and line < last:
+        heading = row[position] == used[0] or re.match(r"(?i)dat[aeou]|time", row[position])
+        if heading and line < last and sum(map(bool, row)) > 1:
             if any(
                 cell and not name.startswith(cell) for cell, name in zip(row, cells, strict=True)
             ):
-                raise ValueError(f"Line {line} starts a second table. Split the file there.")
+                raise ValueError(
+                    f"Line {line} starts a second table. Split the file, or pass skiprows."
+                )
             continue
         date = row.pop(position)
         numbers = any(re.fullmatch(r"[-+]?[\d.,]*\d", cell) for cell in row)
-        mistyped = re.match(r"\d+[-/.]\w|\d{4}|.*\d\W+\w+\W+\d\d", date)
+        mistyped = re.match(r"\d+[-/.]\w|\d{4}(?!.*[A-Za-z]{3})|.*\d\W+\w+\W+\d\d", date)
         if numbers and (mistyped or (line < last and not re.search(r"[^\W\d]{4}|sum", date, re.I))):
             raise ValueError(
                 f"Line {line} has a reading, but {date!r} is not a date. Mend the line, or pass "
@@ -227,7 +231,8 @@ def _is_label(numbers: np.ndarray, name: str) -> bool:
         steps = np.abs(np.diff(numbers))
         if (numbers % 1 == 0).all() and (steps == 1).sum() >= len(steps) / 2:
             return True
-    return bool(numbers[0] >= 1 and numbers[0] % 1 == 0 and (numbers == numbers[0]).all())
+    named = re.search(r"(?i)^column|sit[ei]|sta[tcz]|stn|gauge.?n|param|(\b|_)(id|no)\b|code", name)
+    return bool(named and numbers[0] >= 1 and numbers[0] % 1 == 0 and (numbers == numbers[0]).all())
 
 
 def _index(
@@ -237,5 +242,5 @@ def _index(
     clock = pd.DatetimeIndex(stamps.days[dated] + seconds).as_unit("us")
     own = stamps.zones[dated]
     if zones.is_daily(clock):
-        return clock
+        return zones.without_zone(clock, own, timezone)
     return zones.on_standard_time(clock, own, timezone or (None if own.any() else stated))

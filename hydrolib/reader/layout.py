@@ -11,7 +11,7 @@ import pandas as pd
 from hydrolib.reader.stamps import CLOCK, is_date, month_number
 
 SAMPLE = 1000
-YEAR = re.compile(r"(1[6-9]|20)\d\d")
+YEAR = re.compile(r"(1[6-9]|20)\d\d(\.0+)?")
 _SEPARATORS = ("\t", ";", "|", ",", " ")
 _NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,' ]*(e[-+]?\d+)?", re.I)
 _DATE_WORD = re.compile(r"(?!.*(zone|:$)).*(dat[aeou]|time|year|day|fecha|zeit|tid|jahr)", re.I)
@@ -33,7 +33,7 @@ def find_table(
 ) -> Table | None:
     """Return the table of dated rows, or None if the text has none."""
     lines = text.split("\n", skiprows + SAMPLE)[: skiprows + SAMPLE]
-    sample = [line[:20_000] for line in lines[skiprows:]]
+    sample = _join_quoted([line[:20_000] for line in lines[skiprows:]])
     sep = sep or _separator(sample, date_format)
     rows = [_split(line, sep) for line in sample]
     found = _first_row(rows, date_format)
@@ -51,6 +51,15 @@ def find_table(
         _refuse_spill(cells[len(header)])
     cells.columns = _distinct(header, cells.shape[1])
     return Table(cells, "\n".join(lines[:start]), sep)
+
+
+def _join_quoted(lines: list[str]) -> list[str]:
+    """Mend a quoted cell that runs over a few lines, and leave blanks to keep the count."""
+    odd = [n for n, line in enumerate(lines) if line.count('"') % 2]
+    for start, end in zip(odd[::2], odd[1::2], strict=False):
+        if end - start <= 3 and re.search(r'(^|[\t;|,])"[^"]*$', lines[start]):
+            lines[start : end + 1] = [" ".join(lines[start : end + 1])] + [""] * (end - start)
+    return lines
 
 
 def _split(line: str, sep: str) -> list[str]:
@@ -86,7 +95,7 @@ def _first_row(rows: list[list[str]], date_format: str | None) -> tuple[int, int
     """Return the table's first row and its date's position. Notes may hold dates too."""
     places = [_date_position(row, date_format) for row in rows]
     valued = {
-        n: place
+        n: (*place, sum(is_date(cell, date_format) for cell in row))
         for n, (row, place) in enumerate(zip(rows, places, strict=True))
         if place and any(_NUMBER.match(cell) for k, cell in enumerate(row) if k != place[0])
     }
@@ -114,6 +123,8 @@ def _header(
         row = [row[0].lstrip("# "), *row[1:]]
         if sep == " ":
             row = re.findall(r"\S+(?: [(\[][^)\]]*[)\]])?", " ".join(row))
+        if sep == "\t" and _filled(row) > len(first) == sum(map(bool, row)):
+            row = list(filter(None, row))  # extra tabs that line the names up
         if len(row) < len(first) and _names_date(row, position - 1):
             row = ["", *row]  # R leaves its column of row numbers unnamed
         timed = CLOCK.fullmatch("".join(first[position + 1 : position + 2]))

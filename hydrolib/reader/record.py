@@ -30,7 +30,7 @@ def fill_skipped_steps(table: pd.DataFrame) -> pd.DataFrame:
     index = pd.DatetimeIndex(table.index)
     if len(index) < 2:
         return table
-    gaps = np.diff(index.values)
+    gaps = (index[1:] - index[:-1]).to_numpy()
     if gaps.min() >= np.timedelta64(28, "D") and (unit := _month(index)) is not None:
         months = _step(np.diff(index.year * 12 + index.month))
         return table if months is None else table.asfreq(unit * int(months))

@@ -16,7 +16,7 @@ _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 def read_texts(path: Path, encoding: str | None, sheet: str | int | None) -> dict[str, str]:
     """Return each sheet's text by name. A text file is one sheet with no name."""
     _check_size(path.stat().st_size)
-    with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
         raw = file.read(MAX_BYTES + 1)
     _check_size(len(raw))
     if raw.startswith((_ZIP, _OLD_EXCEL)):

@@ -90,7 +90,7 @@ def read_stamps(
 @lru_cache(maxsize=4096)
 def _spans(shape: str) -> dict[str, slice]:
     """Return where each field lies in a shape: nothing unless it is a date, a time or both."""
-    if len(shape) > 80:
+    if len(shape) > 80 or re.search(r"[^\D0]", shape):
         return {}
     clock = CLOCK.search(shape)
     rest = shape.replace(clock[0], " " * len(clock[0]), 1) if clock else shape
@@ -139,7 +139,7 @@ def _settle_day_and_month(
                 f"Dates such as {example!r} may start with the year. Pass date_format, such as "
                 "'%y/%m/%d', or dayfirst if they end with it."
             )
-        dayfirst = _day_comes_first(a, b, fields["dot"][rows].all(), hint, example)
+        dayfirst = _day_comes_first(a, b, bool(fields["dot"][rows].all()), hint, example)
         others = fields["day"][fields["day"] > 0]
         if others.size and others.max() <= 12 < (a if dayfirst else b).min():
             raise ValueError(

@@ -25,7 +25,10 @@ def read_times(
     """Return each row's stamp, and the columns that it came from, the date's first."""
     cells = table.cells[time] if time else table.cells
     sample = cells.head(SAMPLE).map(str.strip)
-    if column := _date_column(sample, date_format):
+    column = _date_column(sample, date_format)
+    if column and sample[column].str.extract(r"^(\d{8})$")[0].nunique() == 1:
+        column = None if _named("year", sample) else column  # a station's number
+    if column:
         stamps, used = read_stamps(cells[column], dayfirst, date_format, table.notes), [column]
     else:
         stamps, used = _from_parts(cells, sample)
@@ -72,15 +75,19 @@ def _from_parts(cells: pd.DataFrame, sample: pd.DataFrame) -> tuple[Stamps, list
         text = cells[year] + "-" + cells[ordinal].str.strip()
         return read_stamps(text, date_format="%Y-%j"), [year, ordinal]
     used = [name for name in (year, month, day) if name] if year else _unnamed_parts(sample)
-    parts = [cells[name].map({c: _part(c) for c in cells[name].unique()}) for name in used]
+    parts = [_parts(cells[name]) for name in used]
     text = parts[0]
     for part in [*parts[1:], "1", "1"][:2]:
         text = text + "-" + part
     return read_stamps(text), used
 
 
-def _part(cell: str) -> str:
-    return str(month_number(cell) or cell.strip().removesuffix(".0"))
+def _parts(cells: pd.Series) -> pd.Series:
+    """Write each cell, be it 3, 3.0 or March, as at least two digits."""
+    codes, distinct = pd.factorize(cells.to_numpy())
+    parts = [str(month_number(c) or re.sub(r"\.0+$", "", c.strip())) for c in distinct]
+    padded = np.array([part and part.zfill(2) for part in parts], object)
+    return pd.Series(padded[codes], cells.index, object)
 
 
 def _unnamed_parts(sample: pd.DataFrame) -> list[str]:
@@ -89,7 +96,8 @@ def _unnamed_parts(sample: pd.DataFrame) -> list[str]:
         if all(_mostly(sample.iloc[:, n + k], pattern) for k, pattern in enumerate(patterns)):
             return list(sample.columns[n : n + 3])
     raise ValueError(
-        "No column holds dates. Pass time with the columns of year, month and day, or date_format."
+        "No column holds dates. Pass time with the columns of year, month and day, or date_format. "
+        "Dates saved as serial numbers must first be formatted as dates."
     )
 
 
@@ -107,12 +115,13 @@ def _add_time_of_day(
 
     for name in sample.columns:
         beside = date == following.get(name) or name == following.get(date)
+        beside = beside or name == _named("hour", sample)
         clock = _mostly(sample[name], CLOCK.pattern + "|--:--")
         if clock and (runs_within_a_day(name) or (beside and not re.search("(?i)max|peak", name))):
             text, half = cells[name], following.get(name, "")
             if half in sample and _mostly(sample[half], "[AaPp][Mm]"):
                 text = text + " " + cells[half]
-            return _set_clock(stamps, text, [name])
+            return _set_clock(stamps, text, cells[[name]])
 
     hour = _named("hour", sample) or (following.get(date) if asked else None)
     hour = hour or _counter(sample, following.get(date), 12, 24)
@@ -124,13 +133,13 @@ def _add_time_of_day(
     ):
         repeats = asked or (same_day & (sample[hour] == sample[hour].shift()).iloc[1:]).any()
         if repeats or not minute.startswith("column"):
-            text = cells[hour].str.strip() + ":" + cells[minute].str.strip().str.zfill(2)
-            return _set_clock(stamps, text, [hour, minute])
+            text = _parts(cells[hour]) + ":" + _parts(cells[minute])
+            return _set_clock(stamps, text, cells[[hour, minute]])
     digits = cells[hour].str.strip().str.replace(r"\.(?=[0-5]\d$)", "", regex=True)
     if digits[~np.isnat(stamps.days)].str.len().max() > 2:
         digits = digits.str.zfill(4)
-        return _set_clock(stamps, digits.str[:-2] + ":" + digits.str[-2:], [hour])
-    return _set_clock(stamps, digits + ":00", [hour])
+        return _set_clock(stamps, digits.str[:-2] + ":" + digits.str[-2:], cells[[hour]])
+    return _set_clock(stamps, digits + ":00", cells[[hour]])
 
 
 def _counter(sample: pd.DataFrame, name: str | None, low: int, high: int) -> str | None:
@@ -141,10 +150,11 @@ def _counter(sample: pd.DataFrame, name: str | None, low: int, high: int) -> str
     return name if (numbers % 1 == 0).all() and low <= numbers.max() <= high else None
 
 
-def _set_clock(stamps: Stamps, text: pd.Series, used: list[str]) -> list[str]:
+def _set_clock(stamps: Stamps, text: pd.Series, written: pd.DataFrame) -> list[str]:
     clock = read_stamps(text)
     unread = text[np.isnan(clock.seconds) & ~np.isnat(stamps.days)]
     if len(unread := unread[~unread.str.strip().isin(["", "--:--"])]):
-        raise ValueError(f"Line {unread.index[0]}: {unread.iloc[0]!r} is not a time of day.")
+        line = unread.index[0]
+        raise ValueError(f"Line {line}: {' '.join(written.loc[line])!r} is not a time of day.")
     stamps.seconds, stamps.zones = clock.seconds, clock.zones
-    return used
+    return list(written)

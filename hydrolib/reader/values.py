@@ -10,12 +10,13 @@ import pandas as pd
 from hydrolib.reader.shapes import by_shape
 
 _CELL = re.compile(
-    r"\s*'?(?:[eE*~] ?)?(?P<number>[-+−–]?[.,]?\d(?:[\d.,'’\s]*\d)?\.?(?:[eE][-+]?\d+)?)"
+    r"\s*'?(?:[eE*~] ?)?(?P<number>[-+−–]?[.,]?0(?:[0.,'’\s]*0)?\.?(?:[eE][-+]?0+)?)"
     r"(?:\s*(?:[^\W\dmkK]|[*?#!$&^]+|[(\[][^\W\d]+[)\]]|[Ee]st\.?|[Ii]ce|_\w+|[AP][: ]e)"
-    r"|\s*(?P<unit>[mkK%°]\S{0,4}|(?<=\s)[^\W\d]\S{1,4}))?\s*"
+    r"|\s*(?P<unit>[mkK%°]\S{0,4}|(?<=\s)[^\W\d]\S{1,15}))?\s*"
 )
-_GROUPED = r"[-+−–]?(?:\d*|\d{{1,3}}(?:[{}'’\s]\d{{3}})+)(?:[{}]\d*)?(?:[eE][-+]?\d+)?"
-_FORMS = {".": re.compile(_GROUPED.format(",", ".")), ",": re.compile(_GROUPED.format(".", ","))}
+_GROUPED = r"[-+−–]?(0*({1}0*)?([eE][-+]?0+)?|0{{1,3}}([{0}'’\s]000)+({1}0*)?)"
+_FORMS = {".": re.compile(_GROUPED.format(",", r"\.")), ",": re.compile(_GROUPED.format(".", ","))}
+_QUALIFIED = re.compile(r"\s*([<>]|-?\d+[.,]\d+\s)")
 _DECLARED = re.compile(r"(?i)(?:missing|no.?data|inval|fehl|manquant)[^\d\n]{0,40}?(-\d+\.?\d*)")
 _CERTAIN = re.compile(r"-(9{3,}(\.9+)?|7{3,}|8{3,}|9998|[67]999|3276[78])")
 _LIKELY = re.compile(r"-99(\.9+)?|9{4,}(\.9+)?|999\.9+")
@@ -30,9 +31,9 @@ class Column:
     def __init__(self, cells: pd.Series, replace: Mapping[str, float]) -> None:
         self.cells = cells
         self.codes, self.distinct = pd.factorize(cells.to_numpy())
-        given = pd.Series(self.distinct, dtype=object).str.strip().map(replace) if replace else None
-        self.given = np.full(len(self.distinct), np.nan) if given is None else given.to_numpy(float)
+        self.given = np.full(len(self.distinct), np.nan)
         if replace:
+            self.given[:] = [replace.get(cell.strip(), np.nan) for cell in self.distinct]
             self.distinct[[cell.strip() in replace for cell in self.distinct]] = ""
         self.numbers: list[tuple[re.Match[str], set[str], np.ndarray]] = []
         self.unread = np.zeros(len(self.distinct), bool)
@@ -41,14 +42,14 @@ class Column:
             if match and marks:
                 self.numbers.append((match, marks, rows))
             else:
-                self.unread[rows] = "0" in shape
+                self.unread[rows] = bool(re.match(r"(?s)(?!\s*#).*\d", shape))
 
     def is_numeric(self) -> bool:
         """Tell whether the column holds numbers rather than codes or remarks."""
         counts = np.bincount(self.codes)
-        censored = [bool(re.match(r"\s*[<>]", cell)) for cell in self.distinct[self.unread]]
+        qualified = [bool(_QUALIFIED.match(cell)) for cell in self.distinct[self.unread]]
         numbers = sum(counts[rows].sum() for *_, rows in self.numbers)
-        numbers += counts[self.unread][censored].sum() + counts[~np.isnan(self.given)].sum()
+        numbers += counts[self.unread][qualified].sum() + counts[~np.isnan(self.given)].sum()
         return bool(numbers and numbers >= counts[self.unread].sum() / 2)
 
     def marks(self) -> set[str]:
@@ -66,7 +67,7 @@ class Column:
     def read(self, decimal: str | None, in_file: set[str], sep: str) -> np.ndarray:
         """Return the numbers, with NaN for blanks and words."""
         values, unread = self.given.copy(), self.unread.copy()
-        units = {match["unit"] for match, *_ in self.numbers} - {None}
+        units = {match["unit"] for match, *_ in self.numbers}
         proven = self.marks() or in_file
         for match, marks, rows in self.numbers:
             if (decimal and decimal not in marks) or (match["unit"] and len(units) > 1):
@@ -74,10 +75,7 @@ class Column:
                 continue
             doubtful = len(marks) == 2 and _mark_in(match)
             mark = decimal or (self._settle(match, rows, proven, sep) if doubtful else max(marks))
-            text = "\n".join(cell[slice(*match.span("number"))] for cell in self.distinct[rows])
-            for old in set(match["number"]) - set("0eE+-"):
-                text = text if old == mark else text.replace(old, "-" if old in "−–" else "")
-            values[rows] = np.array(text.replace(mark, ".").split("\n"), float)
+            values[rows] = _floats(self.distinct[rows], match, mark)
         if unread.any():
             line = self.cells.index[unread[self.codes].argmax()]
             raise ValueError(
@@ -109,6 +107,20 @@ def _reading(shape: str) -> tuple[re.Match[str] | None, set[str]]:
     """Return where a shape's number is, and the decimal marks under which it is well formed."""
     match = _CELL.fullmatch(shape) if len(shape) < 80 else None
     return match, {m for m, form in _FORMS.items() if match and form.fullmatch(match["number"])}
+
+
+def _floats(cells: np.ndarray, match: re.Match[str], mark: str) -> np.ndarray:
+    """Convert cells of one shape, without their flags and thousands separators."""
+    if mark == "." and set(match.string.strip()) <= set("0.+-"):
+        return cells.astype(float)
+    changes = dict.fromkeys(set(match["number"]) - set("0eE+-"), "") | {
+        "−": "-",
+        "–": "-",
+        mark: ".",
+    }
+    span = slice(*match.span("number"))
+    text = "\0".join(cell[span] for cell in cells).translate(str.maketrans(changes))
+    return np.array(text.split("\0"), float)
 
 
 def _mark_in(match: re.Match[str]) -> str:

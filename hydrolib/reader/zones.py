@@ -31,7 +31,7 @@ _STATEMENT = re.compile(
 
 def stated_zone(time_names: list[str], notes: str) -> str | None:
     """Return the zone in the time columns' names, or in a note about the zone."""
-    for text in [" ".join(time_names).upper(), " ".join(time_names), *_STATEMENT.findall(notes)]:
+    for text in [" ".join(time_names).replace("utc", "UTC"), *_STATEMENT.findall(notes)]:
         words = re.finditer(rf"(?<![A-Za-z])(?:{_WORD}|(?<![\w-])[-+]\d\d:\d\d)(?![A-Za-z])", text)
         found = [word[0] for word in words]
         if found:
@@ -48,6 +48,16 @@ def is_daily(clock: pd.DatetimeIndex) -> bool:
     """Tell whether no two times are less than a day apart, allowing for a change of clocks."""
     steps = np.diff(np.sort(clock.to_numpy()))
     return bool((steps[steps > np.timedelta64(0)] >= np.timedelta64(23, "h")).all())
+
+
+def without_zone(clock: pd.DatetimeIndex, zones: np.ndarray, zone: str | None) -> pd.DatetimeIndex:
+    """Return a daily record's times on whichever clock keeps them at one time of day."""
+    if not zones.all() or not (zone or (clock - clock.normalize()).nunique() > 1):
+        return clock
+    standard = on_standard_time(clock, zones, zone)
+    local = standard.tz_convert(zone) if zone and "/" in zone else standard
+    naive = (times.tz_localize(None) for times in (local, standard))
+    return min(naive, key=lambda times: (times - times.normalize()).nunique())
 
 
 def on_standard_time(
