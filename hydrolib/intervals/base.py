@@ -1,6 +1,7 @@
 """What every prediction-interval method shares."""
 
 from abc import ABC, abstractmethod
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -22,7 +23,6 @@ from hydrolib.models.network import (
 )
 
 Random = np.random.RandomState
-Seed = int | Random | None
 
 #: The default network loses hidden units until it has this many rows for each weight.
 ROWS_PER_WEIGHT = 5
@@ -33,6 +33,7 @@ def quadratic_form(slopes: Array, matrix: Array) -> Array:
     return np.maximum(np.einsum("ij,ij->i", slopes @ matrix, slopes), 0)
 
 
+@dataclass(repr=False, eq=False)
 class IntervalMethod(Regressor, ABC):
     """The settings and calls that all the methods have.
 
@@ -54,23 +55,14 @@ class IntervalMethod(Regressor, ABC):
         Seed of everything random, the estimator's copies included.
     """
 
-    _wraps_any_regressor = False
-    model_: Any
+    estimator: Any = None
+    _: KW_ONLY
+    level: float = 0.9
+    stabilise: bool = True
+    non_negative: bool | None = None
+    random_state: int | Random | None = None
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        level: float = 0.9,
-        stabilise: bool = True,
-        non_negative: bool | None = None,
-        random_state: Seed = None,
-    ) -> None:
-        self.estimator = estimator
-        self.level = level
-        self.stabilise = stabilise
-        self.non_negative = non_negative
-        self.random_state = random_state
+    _wraps_any_regressor = False
 
     @atomic
     @one_thread
@@ -105,9 +97,9 @@ class IntervalMethod(Regressor, ABC):
         check_level(level)
         return self._restore(np.column_stack(self._bounds(rows, level)))
 
-    @abstractmethod
     def _fit(self, rows: Rows, y: Array, rng: Random) -> None:
-        """Train on ``y``, which is in its own unit."""
+        """Train on ``y``, which is in its own unit. By default, train one model."""
+        self.model_ = self._train(rows, y, rng)
 
     @abstractmethod
     def _bounds(self, rows: Rows, level: float) -> tuple[Array, Array]:

@@ -48,7 +48,7 @@ class Bayesian(GaussianMethod):
 
     def _fit(self, rows: Rows, y: Array, rng: Random) -> None:
         target = self.scale_.apply(y)
-        self.model_ = self._train(rows, y, rng)
+        super()._fit(rows, y, rng)
         self.beta_ = 0.5 / (np.mean((target - self._centre(rows)) ** 2) + LEAST_VARIANCE)
         self.rho_ = 0.5
         for _ in range(ROUNDS):

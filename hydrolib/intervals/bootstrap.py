@@ -1,12 +1,14 @@
 """The bootstrap: train on many resamples, and see how the forecasts differ."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from hydrolib.intervals.base import GaussianMethod, Random, Seed
+from hydrolib.intervals.base import GaussianMethod, Random
 from hydrolib.intervals.noise import NoiseModel
 from hydrolib.intervals.scale import Rows
+from hydrolib.models.base import check_inputs
 from hydrolib.models.network import Array, check_count
 from hydrolib.progress import progress
 
@@ -17,6 +19,7 @@ def resample(rows: int, block: int, rng: Random) -> np.ndarray:
     return np.sort((starts[:, None] + np.arange(block)).ravel()[:rows] % rows)
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class Bootstrap(GaussianMethod):
     """Intervals from the spread of models trained on resamples, plus the noise.
 
@@ -43,24 +46,8 @@ class Bootstrap(GaussianMethod):
 
     _wraps_any_regressor = True
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        level: float = 0.9,
-        n_models: int = 50,
-        block: int = 1,
-        stabilise: bool = True,
-        non_negative: bool | None = None,
-        random_state: Seed = None,
-    ) -> None:
-        self.estimator = estimator
-        self.level = level
-        self.n_models = n_models
-        self.block = block
-        self.stabilise = stabilise
-        self.non_negative = non_negative
-        self.random_state = random_state
+    n_models: int = 50
+    block: int = 1
 
     def _fit(self, rows: Rows, y: Array, rng: Random) -> None:
         check_count("n_models", self.n_models, 2)
@@ -80,6 +67,10 @@ class Bootstrap(GaussianMethod):
             raise ValueError("No resample left a row out. Give more rows or raise n_models.")
         errors = self.scale_.apply(y[scored]) - total[scored] / votes[scored]
         self.noise_ = NoiseModel(rows.take(scored).inputs, errors**2, rng)
+
+    def predict_members(self, X: ArrayLike) -> Array:
+        """Return each model's forecast in the target's unit, shape (n_models, n)."""
+        return self._restore(self._members(self._rows(check_inputs(self, X))))
 
     def _members(self, rows: Rows) -> Array:
         return np.array([self._run(model, rows) for model in self.models_])

@@ -1,11 +1,11 @@
 """Conformal prediction: let the errors on unseen rows set the width."""
 
 import math
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
-from hydrolib.intervals.base import IntervalMethod, Random, Seed
+from hydrolib.intervals.base import IntervalMethod, Random
 from hydrolib.intervals.noise import NoiseModel
 from hydrolib.intervals.scale import Rows
 from hydrolib.models.network import Array, check_count
@@ -36,6 +36,7 @@ def deal_folds(rows: int, folds: int) -> list[tuple[np.ndarray, np.ndarray]]:
     return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class Conformal(IntervalMethod):
     """Cross-conformal intervals around any regressor.
 
@@ -66,22 +67,7 @@ class Conformal(IntervalMethod):
 
     _wraps_any_regressor = True
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        level: float = 0.9,
-        folds: int = 5,
-        stabilise: bool = True,
-        non_negative: bool | None = None,
-        random_state: Seed = None,
-    ) -> None:
-        self.estimator = estimator
-        self.level = level
-        self.folds = folds
-        self.stabilise = stabilise
-        self.non_negative = non_negative
-        self.random_state = random_state
+    folds: int = 5
 
     def _fit(self, rows: Rows, y: Array, rng: Random) -> None:
         check_count("folds", self.folds, 2)
@@ -94,7 +80,7 @@ class Conformal(IntervalMethod):
             noise = NoiseModel(rows.take(kept).inputs, errors[kept] ** 2, rng)
             expected[held] = np.sqrt(noise.variance(rows.inputs[held]))
         self.scores_ = np.sort(np.abs(errors) / expected)
-        self.model_ = self._train(rows, y, rng)
+        super()._fit(rows, y, rng)
         self.noise_ = NoiseModel(rows.inputs, errors**2, rng)
 
     def _bounds(self, rows: Rows, level: float) -> tuple[Array, Array]:

@@ -27,7 +27,7 @@ class Delta(GaussianMethod):
     """
 
     def _fit(self, rows: Rows, y: Array, rng: Random) -> None:
-        self.model_ = self._train(rows, y, rng)
+        super()._fit(rows, y, rng)
         squares = (self.scale_.apply(y) - self._centre(rows)) ** 2
         slopes = self.estimator_.jacobian(self.model_, rows.inputs)
         gram = slopes.T @ slopes

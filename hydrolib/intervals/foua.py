@@ -1,10 +1,10 @@
 """First-order uncertainty analysis: carry the spread of the weights to the output."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
-from hydrolib.intervals.base import GaussianMethod, Random, Seed, quadratic_form
+from hydrolib.intervals.base import GaussianMethod, Random, quadratic_form
 from hydrolib.intervals.bootstrap import resample
 from hydrolib.intervals.noise import NoiseModel
 from hydrolib.intervals.scale import Rows
@@ -13,6 +13,7 @@ from hydrolib.models.network import Array, check_count, squared_error
 REFIT_STEPS = 3
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class FOUA(GaussianMethod):
     """Intervals from the bootstrap covariance C of one network's weights, plus the noise.
 
@@ -35,26 +36,11 @@ class FOUA(GaussianMethod):
     array([[ 8., 12.]])
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        level: float = 0.9,
-        n_models: int = 50,
-        stabilise: bool = True,
-        non_negative: bool | None = None,
-        random_state: Seed = None,
-    ) -> None:
-        self.estimator = estimator
-        self.level = level
-        self.n_models = n_models
-        self.stabilise = stabilise
-        self.non_negative = non_negative
-        self.random_state = random_state
+    n_models: int = 50
 
     def _fit(self, rows: Rows, y: Array, rng: Random) -> None:
         check_count("n_models", self.n_models, 2)
-        self.model_ = self._train(rows, y, rng)
+        super()._fit(rows, y, rng)
         target, refits = self.scale_.apply(y), []
         for _ in range(self.n_models):
             index, counts = np.unique(resample(len(y), 1, rng), return_counts=True)

@@ -1,12 +1,12 @@
 """Lower upper bound estimation: a network whose two outputs are the bounds."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
 
 from hydrolib.intervals import search
-from hydrolib.intervals.base import IntervalMethod, Random, Seed
+from hydrolib.intervals.base import IntervalMethod, Random
 from hydrolib.intervals.scale import Rows
 from hydrolib.models.base import check_number
 from hydrolib.models.network import LEAST_VARIANCE, Array, check_count
@@ -14,6 +14,7 @@ from hydrolib.models.network import LEAST_VARIANCE, Array, check_count
 HOTTEST, COLDEST = 1e-2, 5e-4
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class LUBE(IntervalMethod):
     """Intervals from a direct search for a narrow band that holds enough targets.
 
@@ -27,7 +28,8 @@ class LUBE(IntervalMethod):
         Anneal on the coverage-width criterion, or evolve the whole Pareto front of
         coverage and width and take the narrowest band on it that covers enough.
     eta : float
-        Steepness of the criterion's penalty for too little coverage.
+        Steepness of the criterion's penalty for too little coverage. It seldom matters
+        here: the search starts with enough, and any shortfall at least doubles the cost.
     margin : float or None
         Coverage asked for in training beyond ``level``, since the search hugs the points
         that it sees. None sets it from the number of weights tuned for each row.
@@ -52,32 +54,15 @@ class LUBE(IntervalMethod):
     array([[ 8., 12.]])
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        level: float = 0.9,
-        objective: str = "cwc",
-        eta: float = 50.0,
-        margin: float | None = None,
-        n_moves: int = 30_000,
-        stabilise: bool = True,
-        non_negative: bool | None = None,
-        random_state: Seed = None,
-    ) -> None:
-        self.estimator = estimator
-        self.level = level
-        self.objective = objective
-        self.eta = eta
-        self.margin = margin
-        self.n_moves = n_moves
-        self.stabilise = stabilise
-        self.non_negative = non_negative
-        self.random_state = random_state
+    objective: str = "cwc"
+    eta: float = 50.0
+    margin: float | None = None
+    n_moves: int = 30_000
 
     def _fit(self, rows: Rows, y: Array, rng: Random) -> None:
         self._check_settings()
-        self.level_, self.model_ = self.level, self._train(rows, y, rng)
+        super()._fit(rows, y, rng)
+        self.level_ = self.level
         self.axes_ = independent_axes(self._outputs(rows))
         features, target = self._features(rows), self.scale_.apply(y)
         wet = (y > self.floor_).astype(float)

@@ -25,7 +25,7 @@ class MeanVariance(GaussianMethod):
     """
 
     def _fit(self, rows: Rows, y: Array, rng: Random) -> None:
-        self.model_ = self._train(rows, y, rng)
+        super()._fit(rows, y, rng)
         first = NoiseModel(rows.inputs, self._left_out_errors(rows, y) ** 2, rng)
         precision = 1 / first.variance(rows.inputs)
         loss = squared_error(self.scale_.apply(y), precision / np.mean(precision))

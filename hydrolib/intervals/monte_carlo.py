@@ -1,15 +1,15 @@
 """Monte Carlo simulation, with runs weighted by their fit (GLUE)."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hydrolib.intervals.base import IntervalMethod, Random, Seed
+from hydrolib.intervals.base import IntervalMethod, Random
 from hydrolib.intervals.noise import NoiseModel
 from hydrolib.intervals.scale import Rows
 from hydrolib.metrics import check_level
-from hydrolib.models.base import check_number
+from hydrolib.models.base import check_inputs, check_number
 from hydrolib.models.network import LEAST_VARIANCE, Array, check_count
 
 #: Rows simulated at a time, which bounds the memory.
@@ -47,6 +47,7 @@ def glue_bounds(runs: ArrayLike, weights: ArrayLike, level: float = 0.9) -> Arra
     return np.quantile(values, tails, axis=0, weights=shares, method="inverted_cdf").T
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class MonteCarlo(IntervalMethod):
     """Intervals from many runs of a network with disturbed weights and added noise.
 
@@ -76,30 +77,14 @@ class MonteCarlo(IntervalMethod):
     array([[ 8., 12.]])
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        level: float = 0.9,
-        n_runs: int = 1000,
-        keep: float = 0.5,
-        stabilise: bool = True,
-        non_negative: bool | None = None,
-        random_state: Seed = None,
-    ) -> None:
-        self.estimator = estimator
-        self.level = level
-        self.n_runs = n_runs
-        self.keep = keep
-        self.stabilise = stabilise
-        self.non_negative = non_negative
-        self.random_state = random_state
+    n_runs: int = 1000
+    keep: float = 0.5
 
     def _fit(self, rows: Rows, y: Array, rng: Random) -> None:
         check_count("n_runs", self.n_runs, 2)
         check_number("keep", self.keep, 0, 1)
         target = self.scale_.apply(y)
-        self.model_ = self._train(rows, y, rng)
+        super()._fit(rows, y, rng)
         errors = self._left_out_errors(rows, y)
         runs = self._draw_weights(rows, np.mean(errors**2) + LEAST_VARIANCE, rng)
         # The working target has unit variance, so NSE is one less the mean squared error.
@@ -113,6 +98,11 @@ class MonteCarlo(IntervalMethod):
         slices = np.cumsum(self.likelihoods_) - self.likelihoods_ / 2
         sizes = np.sqrt(self.noise_.variance(rows.inputs))
         self.shocks_ = np.quantile(errors / sizes, slices, method="weibull")
+
+    def predict_members(self, X: ArrayLike) -> Array:
+        """Return each behavioural run, without noise, in the target's unit: shape (runs, n)."""
+        rows = self._rows(check_inputs(self, X))
+        return self._restore(np.array([self._run(run, rows) for run in self.runs_]))
 
     def _draw_weights(self, rows: Rows, noise: float, rng: Random) -> Array:
         slopes = self.estimator_.jacobian(self.model_, rows.inputs)

@@ -108,7 +108,8 @@ def evolve_front(
     widths = np.full(FRONT_BINS + 1, np.inf)
     front = np.tile(weights, (FRONT_BINS + 1, 1, 1))
     for _ in range(moves // MOVES_PER_VISIT + 1):
-        parent = front[rng.integers(int(lowest * FRONT_BINS), FRONT_BINS + 1)].copy()
+        slot = rng.integers(int(lowest * FRONT_BINS), FRONT_BINS + 1)
+        parent = front[min(slot, np.isfinite(widths).sum() - 1)].copy()
         visit(parent, features, target, wet, widths, front, rng)
     return np.unique(front[np.isfinite(widths)], axis=0)
 

@@ -10,6 +10,7 @@ from scipy.stats import spearmanr
 from sklearn.base import clone
 
 from hydrolib import intervals, metrics
+from hydrolib.datasets import catchment_info, load_catchments
 from hydrolib.intervals import IntervalMethod
 from hydrolib.lags import lagged
 from hydrolib.progress import progress
@@ -26,6 +27,19 @@ METHODS: dict[str, IntervalMethod] = {
     "Mean-variance": intervals.MeanVariance(),
     "LUBE": intervals.LUBE(),
     "Conformal": intervals.Conformal(),
+}
+
+SAMPLING = ["Monte Carlo", "Bootstrap"]
+#: The review's Table 4 and sections 4.1 and 5: the method, the measure and its rivals.
+CLAIMS = {
+    "LUBE is quicker than sampling": ("LUBE", "Seconds", SAMPLING),
+    "LUBE is quicker than Bayesian": ("LUBE", "Seconds", ["Bayesian"]),
+    "LUBE is more reliable than sampling": ("LUBE", "Gap", SAMPLING),
+    "Bayesian is more reliable than sampling": ("Bayesian", "Gap", SAMPLING),
+    "Delta gives the best intervals": ("Delta", "Score", ["Bayesian", "Bootstrap"]),
+    "Bayesian repeats best": ("Bayesian", "Spread", ["Delta", "Bootstrap"]),
+    "Bayesian is narrower than the bootstrap": ("Bayesian", "MPIW", ["Bootstrap"]),
+    "The bootstrap's width responds best": ("Bootstrap", "Tracking", ["Delta", "Bayesian"]),
 }
 
 
@@ -57,9 +71,9 @@ def daily_split(record: pd.DataFrame) -> Split:
 def assess(method: IntervalMethod, split: Split, level: float) -> dict[str, float]:
     """Score a trained method on the test rows. Widths and the score are in the flow's unit.
 
-    "Below" and "Above" are the shares of observations past each bound. "Low", "Medium" and
-    "High" are coverages, by the previous flow. "Tracking" is the rank correlation of the
-    width with the size of the error.
+    "Gap" is the coverage's distance from the level. "Below" and "Above" are the shares of
+    observations past each bound. "Low", "Medium" and "High" are coverages, by the previous
+    flow. "Tracking" is the rank correlation of the width with the size of the error.
 
     >>> split = lahn()
     >>> method = intervals.Delta(random_state=0).fit(split.X_train, split.y_train)
@@ -71,6 +85,7 @@ def assess(method: IntervalMethod, split: Split, level: float) -> dict[str, floa
     by_class = metrics.coverage_by_class(y, lower, upper, by=split.X_test["flow(t-1)"])
     return {
         "PICP": metrics.picp(y, lower, upper),
+        "Gap": abs(metrics.picp(y, lower, upper) - level),
         "MPIW": metrics.mpiw(y, lower, upper),
         "NMPIW": metrics.nmpiw(y, lower, upper),
         "CWC": metrics.cwc(y, lower, upper, level),
@@ -92,7 +107,7 @@ def compare(
     """Return a row of :func:`assess`, and the CPU seconds of training, for each run.
 
     >>> compare(lahn(), {"Delta": intervals.Delta()}, levels=[0.75, 0.9], seeds=2).shape
-    (4, 16)
+    (4, 17)
     """
     X, y, _, _ = split
     rows, levels = [], list(levels)
@@ -111,6 +126,27 @@ def compare(
     return pd.DataFrame(rows)
 
 
+def gauges() -> dict[str, Split]:
+    """Return the first gauge of each independent group, with flow in units of its mean.
+
+    >>> len(gauges())
+    10
+    """
+    records = load_catchments()
+    chosen = {name: records[name] for name in catchment_info().drop_duplicates("group").index}
+    return {n: daily_split(r.assign(flow=r["flow"] / r["flow"].mean())) for n, r in chosen.items()}
+
+
+def across(splits: Mapping[str, Split], methods: Mapping[str, IntervalMethod]) -> pd.DataFrame:
+    """Return :func:`compare` at 90% with one seed at each gauge, indexed by gauge and method.
+
+    >>> across({"Leun": lahn()}, {"Delta": intervals.Delta()}).index.tolist()
+    [('Leun', 'Delta')]
+    """
+    runs = {name: compare(split, methods, seeds=1) for name, split in splits.items()}
+    return pd.concat(runs, names=["Gauge"]).droplevel(1).set_index("Method", append=True)
+
+
 def summarise(runs: pd.DataFrame, level: float = 0.9) -> pd.DataFrame:
     """Average :func:`compare` over seeds. "Spread" is the score's standard deviation, in %.
 
@@ -124,32 +160,24 @@ def summarise(runs: pd.DataFrame, level: float = 0.9) -> pd.DataFrame:
 
 
 def claims(summary: pd.DataFrame) -> pd.DataFrame:
-    """Test the comparisons in Table 4 and section 5 of Nourani et al. on a :func:`summarise`.
+    """Test the comparisons that Nourani et al. make, on a :func:`summarise` of the methods.
 
-    Each claim says that one method has less of some measure than each of its rivals.
-    Reliability is read as a small gap between the coverage and 90%.
+    Each claim sets a method against its strongest rival. "Advantage" is the factor by which
+    it does better. A verdict needs a factor of 1.05 either way, or 1.5 for the noisier
+    measures. Reliability is read as a small gap between the coverage and the level.
 
     >>> names = ["Delta", "Bayesian", "Monte Carlo", "Bootstrap", "LUBE"]
-    >>> columns = ["Seconds", "PICP", "Score", "Spread", "MPIW", "Tracking"]
-    >>> summary = pd.DataFrame(dict.fromkeys(columns, [5, 4, 3, 2, 1]), names)
-    >>> claims(summary).loc["LUBE is the quickest", ["Rival", "Holds"]].tolist()
-    ['Bootstrap', np.True_]
+    >>> summary = pd.DataFrame({"Seconds": [1, 1, 4, 9, 1]}, names)
+    >>> claims(summary)["Verdict"].to_dict()
+    {'LUBE is quicker than sampling': 'holds', 'LUBE is quicker than Bayesian': 'too close'}
     """
-    table = summary.assign(Gap=abs(summary["PICP"] - 0.9), Blindness=1 - summary["Tracking"])
-    sampling, classic = ["Monte Carlo", "Bootstrap"], ["Delta", "Bayesian"]
-    tests = {
-        "LUBE is the quickest": ("LUBE", "Seconds", ["Bayesian", *sampling]),
-        "LUBE is more reliable than sampling": ("LUBE", "Gap", sampling),
-        "Bayesian is more reliable than sampling": ("Bayesian", "Gap", sampling),
-        "Delta gives the best intervals": ("Delta", "Score", ["Bayesian", "Bootstrap"]),
-        "Bayesian repeats best": ("Bayesian", "Spread", ["Delta", "Bootstrap"]),
-        "Bayesian is narrower than the bootstrap": ("Bayesian", "MPIW", ["Bootstrap"]),
-        "The bootstrap's width responds best": ("Bootstrap", "Blindness", classic),
-    }
     rows = {}
-    for claim, (method, measure, rivals) in tests.items():
-        rival = table.loc[rivals, measure].idxmin()
-        own, other = table.loc[method, measure], table.loc[rival, measure]
-        rows[claim] = {"Measure": measure, "Own": own, "Rival": rival, "Rival's": other}
-    verdicts = pd.DataFrame.from_dict(rows, orient="index")
-    return verdicts.assign(Holds=verdicts["Own"] < verdicts["Rival's"])
+    for claim, (method, measure, rivals) in CLAIMS.items():
+        if measure not in summary:
+            continue
+        ratios = summary.loc[rivals, measure] / summary.loc[method, measure]
+        ratios = 1 / ratios if measure == "Tracking" else ratios
+        needed, lead = 1.5 if measure in ("Seconds", "Gap", "Spread") else 1.05, ratios.min()
+        verdict = "holds" if lead > needed else "fails" if lead < 1 / needed else "too close"
+        rows[claim] = [measure, ratios.idxmin(), lead, verdict]
+    return pd.DataFrame(rows.values(), list(rows), ["Measure", "Rival", "Advantage", "Verdict"])
