@@ -58,7 +58,8 @@ def find_events(
 
     Examples
     --------
-    >>> table = pd.DataFrame({"rain": 0.0, "flow": 1.0}, pd.date_range("2020", periods=99, freq="h"))
+    >>> hours = pd.date_range("2020", periods=99, freq="h")
+    >>> table = pd.DataFrame({"rain": 0.0, "flow": 1.0}, hours)
     >>> table.iloc[60, 0], table.iloc[64, 1] = 8.0, 5.0
     >>> find_events(table)[["start", "depth", "peak", "lag"]]
                         start  depth  peak  lag

@@ -28,7 +28,7 @@ def choose_lags(
     """
     position = {key: i + 1 for i, key in enumerate((c, k) for c in every for k in every[c])}
     # The triangular factor gives every regression the same residual as the full table would.
-    small = np.linalg.qr(np.column_stack([np.ones(len(y)), X, y]), mode="r")
+    small = np.asarray(np.linalg.qr(np.column_stack([np.ones(len(y)), X, y]), mode="r"))
     rounding = 1e-20 * float(y @ y) + np.finfo(float).tiny
 
     def bic(lags: Mapping[str, range]) -> float:
@@ -49,7 +49,7 @@ class ARX(BaseEstimator):
     """Autoregressive model with exogenous inputs, and a constant, fitted by least squares.
 
     It takes a dated table and builds its own lags. Any order left as None is chosen on the
-    training data by the Bayesian information criterion (BIC).
+    training data by the Bayesian information criterion (BIC), which may also drop an input.
 
     Parameters
     ----------
@@ -152,6 +152,8 @@ class ARX(BaseEstimator):
             delays, counts = self._values("nk", name, 0), self._values("nb", name, 1)
             runs = [range(nk, nk + nb) for nk in delays for nb in counts]
             options[name] = [r for r in runs if r[-1] <= self.max_lag] or runs[:1]
+            if len(counts) > 1:
+                options[name].append(runs[0][:0])
         return options
 
     def _values(self, order: str, column: str, least: int) -> Sequence[int]:

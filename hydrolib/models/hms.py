@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -12,10 +11,11 @@ from scipy.optimize import differential_evolution
 from hydrolib.lags import time_step
 from hydrolib.models.hms_methods import Floats, clark, green_ampt, recession_baseflow
 
-#: The range that calibration searches for each parameter, on a logarithmic scale.
+#: The range that calibration searches for each parameter, on a logarithmic scale. Suction runs far
+#: past any real soil's, since it must also stand for what leaves and hollows hold back.
 BOUNDS = {
     "conductivity": (0.01, 30.0),
-    "suction": (1.0, 1000.0),
+    "suction": (10.0, 50_000.0),
     "impervious": (0.005, 0.6),
     "concentration_time": (0.25, 48.0),
     "storage": (0.25, 48.0),
@@ -59,7 +59,7 @@ class HMS:
     --------
     >>> model = HMS(area=50, concentration_time=2, storage=1)
     >>> model.run([10, 20, 0, 0, 0], step=1.0, initial_flow=0.5).round(1)
-    array([ 2.8, 25.5, 57. , 49.9, 16.9])
+    array([ 1.7, 22. , 46.4, 34.6, 11.8])
     """
 
     area: float
@@ -116,7 +116,7 @@ class HMS:
         bounds: Mapping[str, tuple[float, float]] | None = None,
         generations: int = 60,
         random_state: int | None = 0,
-    ) -> Self:
+    ) -> "HMS":
         """Return the model with the best mean NSE over the events, by differential evolution.
 
         ``events`` labels the times of each storm. ``bounds`` gives a positive range for each
@@ -132,7 +132,7 @@ class HMS:
         if not all(0 < low < high for low, high in limits.values()):
             raise ValueError("Each range in bounds must be positive and increasing.")
 
-        def candidate(logs: Floats) -> Self:
+        def candidate(logs: Floats) -> "HMS":
             return replace(self, **dict(zip(limits, np.exp(logs).tolist(), strict=True)))
 
         def misfit(logs: Floats) -> float:
@@ -144,7 +144,14 @@ class HMS:
 
         ranges = np.log(list(limits.values()))
         best = differential_evolution(
-            misfit, ranges, maxiter=generations, popsize=6, tol=1e-3, rng=random_state
+            misfit,
+            ranges,
+            strategy="randtobest1bin",
+            maxiter=generations,
+            popsize=6,
+            tol=1e-3,
+            recombination=0.9,
+            rng=random_state,
         )
         return candidate(best.x)
 

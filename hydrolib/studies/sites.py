@@ -51,6 +51,11 @@ class Site:
     test: pd.Series
     events: pd.DataFrame | None = None
 
+    @property
+    def groups(self) -> pd.Series:
+        """The group of every training and test time, in time order."""
+        return pd.concat([self.train, self.test]).sort_index()
+
     def split(self, inputs: Lags | None = None, lead: int = 1) -> Split:
         """Return the training and test rows, in time order, for these inputs or the site's own."""
         X, y = lagged(self.table, inputs or self.inputs, lead=lead)

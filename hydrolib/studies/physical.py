@@ -1,0 +1,91 @@
+"""Each site's physical model: its calibration, and its forecasts with error correction."""
+
+from time import process_time
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import LinearRegression
+
+from hydrolib.datasets import LAHN_AREAS, load_lahn
+from hydrolib.lags import lagged
+from hydrolib.models.hms import BOUNDS, HMS
+from hydrolib.models.swmm import SWMM, SubBasin
+from hydrolib.studies.sites import MAARKEBEEK_AREA, Site
+
+#: Rough lengths of channel from each sub-basin to Leun, km. The calibrated roughness offsets them.
+LAHN_REACHES = {"marburg": 60.0, "asslar": 20.0, "leun": 25.0}
+AREA_BOUNDS = {"area": (MAARKEBEEK_AREA / 10, MAARKEBEEK_AREA)}
+WARM_UP = pd.Timedelta(days=365)
+
+
+class Calibrated(NamedTuple):
+    """A calibrated model, its name, its simulated flow in m³/s, and the CPU seconds it took."""
+
+    name: str
+    model: HMS | SWMM
+    flow: pd.Series
+    seconds: float
+
+
+def lahn_swmm() -> tuple[SWMM, pd.DataFrame]:
+    """Return the uncalibrated model of the three sub-basins above Leun, and their weather.
+
+    >>> len(lahn_swmm()[0].basins)
+    3
+    """
+    weather, areas = load_lahn(full=True), [LAHN_AREAS[name] for name in LAHN_REACHES]
+    demand = weather[[f"evaporation_{name}" for name in LAHN_REACHES]]
+    basins = [SubBasin(f"rain_{name}", LAHN_AREAS[name], km) for name, km in LAHN_REACHES.items()]
+    return SWMM(basins), weather.assign(evaporation=np.average(demand, axis=1, weights=areas))
+
+
+def calibrate(site: Site) -> Calibrated:
+    """Calibrate HMS at the event site, or SWMM at the Lahn, then simulate training and test.
+
+    HMS also fits the area that contributes to a storm, up to the whole basin. SWMM warms up on
+    the year before the training period.
+    """
+    rain, flow, started = site.table["rain"], site.table["flow"], process_time()
+    if site.events is not None:
+        hms = HMS(MAARKEBEEK_AREA).calibrate(rain, flow, site.train, BOUNDS | AREA_BOUNDS)
+        seconds = process_time() - started
+        return Calibrated("HMS", hms, hms.predict(rain, flow, site.groups), seconds)
+    swmm, weather = lahn_swmm()
+    weather = weather[site.train.index[0] - WARM_UP : site.test.index[-1]]
+    swmm = swmm.calibrate(weather, flow[site.train.index])
+    seconds = process_time() - started
+    return Calibrated("SWMM", swmm, swmm.simulate(weather), seconds)
+
+
+def corrected(site: Site, physical: Calibrated, lead: int = 1) -> pd.Series:
+    """Forecast ``lead`` steps ahead: the model, plus a regression on its last two known errors.
+
+    HMS assumes that no more rain falls, and before a storm starts it forecasts no change. SWMM
+    keeps the rain of the day it forecasts, a small advantage, so it is allowed only one day's lead.
+    """
+    flow = site.table["flow"]
+    if isinstance(physical.model, HMS):
+        ahead = _without_future_rain(site, physical.model, lead)
+        ahead = ahead.fillna(flow.shift(lead)).reindex(flow.index)
+    elif lead == 1:
+        ahead = physical.flow.reindex(flow.index)
+    else:
+        raise ValueError("SWMM's simulation knows the coming rain, so its lead must be 1.")
+    error = (flow - physical.flow.reindex(flow.index)).fillna(0.0)
+    table = pd.DataFrame({"miss": flow - ahead, "error": error})
+    X, y = lagged(table, {"error": [1, 2]}, "miss", lead)
+    train = X.index.isin(site.train.index)
+    return ahead[X.index] + LinearRegression().fit(X[train], y[train]).predict(X)
+
+
+def _without_future_rain(site: Site, model: HMS, lead: int) -> pd.Series:
+    """Rerun each storm from every time of issue, with the rain that had fallen by then."""
+    forecasts = []
+    for _, storm in site.table.groupby(site.groups):
+        rain, initial = storm["rain"].to_numpy(), storm["flow"].iloc[0]
+        step = (storm.index[1] - storm.index[0]) / pd.Timedelta(hours=1)
+        known = (np.append(rain[:n], np.zeros(lead)) for n in range(1, len(rain) - lead + 1))
+        flows = pd.Series([model.run(p, step, initial)[-1] for p in known], storm.index[lead:])
+        forecasts.append(flows.reindex(storm.index))
+    return pd.concat(forecasts)
