@@ -58,6 +58,7 @@ def test_an_ambiguity_names_the_argument_that_settles_it(read, text, cause, argu
     [
         ("", "No row"),
         ("date,q\n", "No row"),
+        ("d,q\n2020-01-01" + ",1" * 10_000, "longer than the limit"),
         ("d,q\n2020-02-28,1\n2020-02-30,2", "Line 3: '2020-02-30' is not a possible date"),
         ("d,q\n13/01/2020,1\n14/01/2020,1\n01/15/2020,2", "Line 4"),
         ("d,q\n2020-01-01 23:00,1\n2020-01-01 25:00,2", "Line 3"),
@@ -76,6 +77,7 @@ def test_an_ambiguity_names_the_argument_that_settles_it(read, text, cause, argu
         ("Year,Jan,Feb,Mar,Apr,May,Jun,Jul,Aug,Sep,Oct,Nov,Dec\n2020" + ",1.5" * 12, "wide"),
         ("year,month," + ",".join(f"d{n}" for n in range(1, 32)) + "\n2020,1" + ",2" * 31, "wide"),
     ],
+    ids=lambda text: text[:30],
 )
 def test_faults_are_named(read, text, cause):
     with pytest.raises(ValueError, match=cause):

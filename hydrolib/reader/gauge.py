@@ -185,7 +185,7 @@ def _check_undated_rows(cells: pd.DataFrame, dated: np.ndarray, used: list[str])
             continue
         date = row.pop(position)
         numbers = any(re.fullmatch(r"[-+]?[\d.,]*\d", cell) for cell in row)
-        mistyped = re.match(r"\d+[-/.]\w|\d{4}(?!.*[A-Za-z]{3})|.*\d\W+\w+\W+\d\d", date)
+        mistyped = re.match(r"\d+[-/.]\w|\d{4}(?!.*[A-Za-z]{3})|.*\d\W+\w+\W+\d\d", date[:80])
         if numbers and (mistyped or (line < last and not re.search(r"[^\W\d]{4}|sum", date, re.I))):
             raise ValueError(
                 f"Line {line} has a reading, but {date!r} is not a date. Mend the line, or pass "

@@ -11,6 +11,7 @@ import pandas as pd
 from hydrolib.reader.stamps import CLOCK, is_date, month_number
 
 SAMPLE = 1000
+MAX_LINE = 20_000
 YEAR = re.compile(r"(1[6-9]|20)\d\d(\.0+)?")
 _SEPARATORS = ("\t", ";", "|", ",", " ")
 _NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,' ]*(e[-+]?\d+)?", re.I)
@@ -33,7 +34,9 @@ def find_table(
 ) -> Table | None:
     """Return the table of dated rows, or None if the text has none."""
     lines = text.split("\n", skiprows + SAMPLE)[: skiprows + SAMPLE]
-    sample = _join_quoted([line[:20_000] for line in lines[skiprows:]])
+    if max(map(len, lines[skiprows:]), default=0) > MAX_LINE:
+        raise ValueError(f"A line is longer than the limit of {MAX_LINE:,} characters.")
+    sample = _join_quoted(lines[skiprows:])
     sep = sep or _separator(sample, date_format)
     rows = [_split(line, sep) for line in sample]
     found = _first_row(rows, date_format)
@@ -152,7 +155,6 @@ def _distinct(header: list[str], width: int) -> list[str]:
 
 
 def _cells(body: str, sep: str, width: int, first_line: int) -> pd.DataFrame:
-    body = body.rstrip("\n") + "\n"
     cells = pd.read_csv(
         io.BytesIO((sep.join(map(str, range(width))) + "\n" + body).encode()),
         sep=r"\s+" if sep == " " else sep,
@@ -164,7 +166,7 @@ def _cells(body: str, sep: str, width: int, first_line: int) -> pd.DataFrame:
         skip_blank_lines=False,
     )
     cells.index, cells.columns = cells.index + first_line, pd.RangeIndex(width)
-    if len(cells) < body.count("\n"):
+    if len(cells) < body.count("\n") + (body[-1] != "\n"):
         for _, column in cells.items():
             if (open_quote := column.str.contains(rf"\n.*\d[-/.]\d+[-/.]\d+.*[{sep}]")).any():
                 raise ValueError(f"Line {open_quote.idxmax()} opens a quote and does not close it.")

@@ -57,8 +57,8 @@ def _sheets(raw: bytes, sheet: str | int | None) -> dict[str, str]:
 
 def _cell(value: object) -> str:
     """Write a cell so that it reads back as itself: 1.234 must not pass for thousands."""
-    if isinstance(value, float):
-        return f"{value!r}e0" if value == round(value, 3) and abs(value) < 1000 else repr(value)
+    if isinstance(value, float) and "e" not in repr(value):
+        return f"{value!r}e0"
     if isinstance(value, datetime.timedelta):
         minutes, seconds = divmod(round(value.total_seconds()), 60)
         return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
