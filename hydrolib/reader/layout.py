@@ -96,11 +96,11 @@ def _separator(lines: list[str], date_format: str | None) -> str:
 
 def _first_row(rows: list[list[str]], date_format: str | None) -> tuple[int, int] | None:
     """Return the table's first row and its date's position. Notes may hold dates too."""
-    places = [_date_position(row, date_format) for row in rows]
     valued = {
         n: (*place, sum(is_date(cell, date_format) for cell in row))
-        for n, (row, place) in enumerate(zip(rows, places, strict=True))
-        if place and any(_NUMBER.match(cell) for k, cell in enumerate(row) if k != place[0])
+        for n, row in enumerate(rows)
+        if (place := _date_position(row, date_format))
+        and any(_NUMBER.match(cell) for k, cell in enumerate(row) if k != place[0])
     }
     if not valued:
         return None

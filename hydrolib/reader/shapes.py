@@ -12,6 +12,13 @@ import pandas as pd
 ZEROS = str.maketrans("123456789", "0" * 9)
 
 
+def distinct_cells(cells: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Return each row's place in a list of the cells, without repeats unless they are rare."""
+    if cells.iloc[:: len(cells) // 5000 + 1].duplicated().mean() < 0.01:
+        return np.arange(len(cells)), cells.to_numpy(copy=True)
+    return pd.factorize(cells.to_numpy())
+
+
 def by_shape(cells: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
     """Yield each shape with the positions of the cells that have it."""
     shapes = "\0".join(cells.tolist()).translate(ZEROS).split("\0")

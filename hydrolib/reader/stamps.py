@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from hydrolib.reader.shapes import ZEROS, by_shape, characters, integers
+from hydrolib.reader.shapes import ZEROS, by_shape, characters, distinct_cells, integers
 
 _MONTHS = (
     "jan|jän|ene|gen", "feb|f[eé]v", "mar|mär|mrz|mrt", "apr|avr|abr", "ma[yijg]|mei",
@@ -76,7 +76,7 @@ def read_stamps(
     if date_format:
         times = pd.to_datetime(cells.str.strip(), format=date_format, errors="coerce")
         return read_stamps(times.astype(str).fillna(""))
-    codes, distinct = pd.factorize(cells.to_numpy())
+    codes, distinct = distinct_cells(cells)
     fields, zones = _fields(distinct)
     _settle_day_and_month(fields, distinct, dayfirst, hint)
     days, seconds = _days(fields), _seconds(fields)

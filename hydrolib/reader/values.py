@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from hydrolib.reader.shapes import by_shape
+from hydrolib.reader.shapes import by_shape, distinct_cells
 
 _CELL = re.compile(
     r"\s*'?(?:[eE*~] ?)?(?P<number>[-+−–]?[.,]?0(?:[0.,'’\s]*0)?\.?(?:[eE][-+]?0+)?)"
@@ -30,7 +30,7 @@ class Column:
 
     def __init__(self, cells: pd.Series, replace: Mapping[str, float]) -> None:
         self.cells = cells
-        self.codes, self.distinct = pd.factorize(cells.to_numpy())
+        self.codes, self.distinct = distinct_cells(cells)
         self.given = np.full(len(self.distinct), np.nan)
         if replace:
             self.given[:] = [replace.get(cell.strip(), np.nan) for cell in self.distinct]
