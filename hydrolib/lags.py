@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 
+from .clock import step_numbers
+
 
 def lagged(
     table: pd.DataFrame,
@@ -76,51 +78,6 @@ def require_columns(table: pd.DataFrame, names: Iterable[str]) -> None:
                 f"The table has {count or 'no'} columns named {name!r}. "
                 f"Its columns are {list(table.columns)}."
             )
-
-
-def step_numbers(index: pd.Index) -> np.ndarray:
-    """Count each time in steps from the first, and refuse times that keep to no regular step.
-
-    >>> step_numbers(pd.to_datetime(["2020-01-01", "2020-01-02", "2020-01-05"]))
-    array([0, 1, 4])
-    """
-    if not (isinstance(index, pd.DatetimeIndex) or pd.api.types.is_integer_dtype(index)):
-        raise TypeError(f"The index must hold times or whole numbers, not {index.dtype}.")
-    if not (index.is_monotonic_increasing and index.is_unique):
-        raise ValueError("The times must be in order, with none repeated or missing.")
-    if len(index) < 2:
-        return np.arange(len(index))
-    if not isinstance(index, pd.DatetimeIndex):
-        return (index - index[0]).to_numpy()
-    return steps_since(index[0], index, time_step(index))
-
-
-def time_step(index: pd.DatetimeIndex) -> pd.Timedelta | int:
-    """Return the commonest step of `index`: a duration, or a whole number of calendar months."""
-    clock = index.tz_localize(None)
-    shortest = (clock[1:] - clock[:-1]).min()
-    if shortest.days >= 28 and (clock.day.nunique() == 1 or clock.is_month_end.all()):
-        return int(pd.Series(np.diff(12 * clock.year + clock.month)).mode()[0])
-    times = clock if shortest.days >= 1 and clock.hour.nunique() == 1 else index
-    return pd.Series(times[1:] - times[:-1]).mode()[0]
-
-
-def steps_since(
-    start: pd.Timestamp, index: pd.DatetimeIndex, step: pd.Timedelta | int
-) -> np.ndarray:
-    """Count the steps from `start` to each time, and refuse a time that falls between two."""
-    if isinstance(step, int):
-        count, rest = divmod(12 * (index.year - start.year) + index.month - start.month, step)
-    else:
-        count, rest = divmod(index - start, step)
-        if step.days >= 1 and rest.any():  # a local day lasts 23 or 25 hours when clocks change
-            count, rest = divmod(index.tz_localize(None) - start.tz_localize(None), step)
-    if (between := np.asarray(rest).astype(bool)).any():
-        raise ValueError(
-            f"The times are irregular: {index[between][0]} is not a whole number of steps of "
-            f"{step} after {start}. Resample the table to one step first."
-        )
-    return np.asarray(count)
 
 
 def _shifts(lags: Mapping[str, Iterable[int]], target: str, lead: int) -> dict[str, list[int]]:

@@ -1,7 +1,7 @@
 """RobustDENFIS: rules that pool their evidence, so that the order of the rows hardly matters."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from .base import Array, check_inputs, check_number
 from .ecm import NEW, act, decide, loop, measure, step
-from .evolving import EvolvingRegressor, Record, rule_table
+from .evolving import UNRECORDED, EvolvingRegressor, Record, rule_table
 from .rules import Rules, prune, remember, solve
 
 
@@ -79,7 +79,7 @@ def equation_at(x: Array, z: Array, centres: Array, sums: Array, s: Settings) ->
         rows += sums[j, 0, 0]
     for k in range(1, p):
         spread = max(pooled[k, k] - pooled[0, k] ** 2 / pooled[0, 0], 0.0)
-        penalty[k] = np.inf if np.isnan(z[k]) else s.shrinkage * spread / max(rows, 1000.0)
+        penalty[k] = np.inf if np.isnan(z[k]) else s.shrinkage * spread / rows
     solve(pooled, np.zeros(p), penalty, pooled, coef)
     return coef
 
@@ -150,7 +150,7 @@ class RobustDENFIS(EvolvingRegressor):
     floor : float
         The strength with which every rule fires everywhere. Larger is nearer to a linear model.
     shrinkage : float
-        A ridge penalty on the slopes, in rows; less until a thousand rows have been seen.
+        A ridge penalty on the slopes, in rows.
     premises : sequence of int, optional
         The positions of the inputs that are clustered; by default, all. Equations use every input.
     max_rules : int
@@ -174,7 +174,7 @@ class RobustDENFIS(EvolvingRegressor):
         input_range: ArrayLike | None = None,
         width: float = 0.11,
         floor: float = 0.003,
-        shrinkage: float = 1.0,
+        shrinkage: float = 0.1,
         premises: Sequence[int] | None = None,
         max_rules: int = 1000,
         max_idle: int | None = None,
@@ -197,6 +197,20 @@ class RobustDENFIS(EvolvingRegressor):
         """Forecast each row of a float array from the inputs that it has; the others are NaN."""
         centres, sums = self.rules_.centres[: self.n_rules_], self.rules_.sums[: self.n_rules_]
         return infer(X, centres, sums, self.scale_, self._settings())
+
+    def prepare(self, X: pd.DataFrame) -> Self:
+        """Start afresh with the columns and range of `X`, but learn nothing from it."""
+        self._begin(X, np.zeros(len(X)))
+        return self
+
+    def learn_despite_gaps(self, X: Array, y: Array, at: Array | None = None) -> Array:
+        """Learn each complete row of a float array, and then forecast from that row of `at`."""
+        if at is None:
+            self._pass(X, y, UNRECORDED)
+            return np.full(len(X), np.nan)
+        self._pass(X[:1], y[:1], UNRECORDED)
+        between = self._recorded_pass(X[1:], y[1:], at).forecast
+        return np.append(between, self.predict_despite_gaps(at[-1:]))
 
     def _check_settings(self) -> None:
         super()._check_settings()

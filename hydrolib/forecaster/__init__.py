@@ -1,0 +1,5 @@
+"""An online forecaster with self-calibrating intervals, built on RobustDENFIS."""
+
+from .core import Forecaster
+
+__all__ = ["Forecaster"]
