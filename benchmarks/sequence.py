@@ -1,0 +1,57 @@
+"""How much order moves each model on the reference catchments, and how fast orders are tried."""
+
+import time
+
+import pandas as pd
+from sklearn.linear_model import LinearRegression
+
+import hydrolib as hl
+from benchmarks.common import catchments, report
+from hydrolib.studies import sequence
+
+FITS = 10_000
+
+
+def sensitivity() -> pd.DataFrame:
+    """Return medians over the catchments, from the six orders of three training years."""
+    online = {
+        "DENFIS (published)": hl.DENFIS.published(),
+        "DENFIS": hl.DENFIS(),
+        "RobustDENFIS": hl.RobustDENFIS(),
+    }
+    records = catchments()
+    whole = sequence.across_catchments(online | {"Linear": LinearRegression()}, records, n_jobs=2)
+    streamed = {f"{name}, a year at a time": model for name, model in online.items()}
+    table = pd.concat([whole, sequence.across_catchments(streamed, records, True, n_jobs=2)])
+    means = table.assign(MSE=table["RMSE"] ** 2).groupby(["catchment", "model"])[["NSE", "MSE"]]
+    nse, mse = (means.mean()[score].unstack() for score in ("NSE", "MSE"))
+    spread = sequence.spread(table).groupby("model")
+    result = pd.DataFrame(
+        {
+            "Catchments": spread.size(),
+            "NSE": nse.median(),
+            "NSE, best less worst order": spread.median(),
+            "The same, worst catchment": spread.max(),
+            "Squared error ÷ linear model's": mse.div(mse["Linear"], axis=0).median(),
+        }
+    )
+    result.loc["Target for RobustDENFIS"] = [None, None, 0.005, None, 0.85]
+    return result
+
+
+def speed() -> pd.DataFrame:
+    """Time random orders of eight daily years, each scored on three more, with start-up."""
+    lags = {"rain": [1, 2, 3], "flow": [1, 2, 3]}
+    X, y = hl.lagged(hl.load_lahn()["2004":"2015"], lags)
+    years = sequence.cut(X["2005":"2012"], y["2005":"2012"], 8)
+    test = X["2013":], y["2013":]
+    hl.order_experiment(hl.DENFIS(), years, test, orders=1)  # compile
+    start = time.perf_counter()
+    table = hl.order_experiment(hl.DENFIS(), years, test, orders=FITS, n_jobs=2)
+    row = {"Fits": len(table), "Seconds": time.perf_counter() - start, "Target (s)": 30}
+    return pd.DataFrame(row, index=["DENFIS, two workers"])
+
+
+if __name__ == "__main__":
+    report("Random orders of eight daily years", speed())
+    report("Sensitivity to order: medians over the reference catchments", sensitivity())
