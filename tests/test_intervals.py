@@ -30,7 +30,9 @@ from hydrolib.intervals import (
 )
 from hydrolib.intervals.bootstrap import resample
 from hydrolib.intervals.conformal import conformal_rank
+from hydrolib.intervals.noise import NoiseModel
 from hydrolib.intervals.scale import Scale
+from hydrolib.models.network import with_bias
 
 KINDS = [Delta, Bayesian, MonteCarlo, Bootstrap, LUBE, MeanVariance, FOUA, Conformal]
 LINE = hl.NeuralNetwork(hidden=0, decay=0)
@@ -210,6 +212,22 @@ def test_a_river_that_is_dry_four_days_in_five(kind):
     X, y = dry_river(3000, 1)
     assert coverage(method, X, y) >= 0.87
     assert method.predict_interval(X).min() == 0
+
+
+def test_a_trickle_of_bias_does_not_miss_every_dry_day():
+    y = np.tile([0.0, 0, 0, 0, 5], 40)
+    X = y[:, None]
+    method = Conformal(LinearRegression(), random_state=0).fit(X, y)
+    assert method.predict_interval([[0.005]])[0, 0] == 0 < method.predict([[0.005]])[0]
+    assert method.predict_interval([[5.0]])[0, 0] > 4.9
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_one_flood_does_not_derail_the_noise_network(seed):
+    rng = np.random.RandomState(seed)
+    inputs, squares = with_bias(rng.normal(size=(2000, 3))), rng.chisquare(1, 2000)
+    inputs[0, 0], squares[0] = 12, 1e4
+    assert 0.5 < np.median(NoiseModel(inputs, squares, rng).variance(inputs)) < 2
 
 
 @every_method

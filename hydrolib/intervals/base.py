@@ -26,6 +26,9 @@ Random = np.random.RandomState
 
 #: The default network loses hidden units until it has this many rows for each weight.
 ROWS_PER_WEIGHT = 5
+#: On a river that has run dry, a lower bound under this share of the mean flow becomes zero.
+#: Dry days look alike, so a model that is out by a trickle would miss them all at once.
+TRICKLE = 0.01
 
 
 def quadratic_form(slopes: Array, matrix: Array) -> Array:
@@ -76,6 +79,7 @@ class IntervalMethod(Regressor, ABC):
             )
         stops = target.min() >= 0 if self.non_negative is None else self.non_negative
         self.floor_ = 0.0 if stops else -np.inf
+        self.trickle_ = TRICKLE * target.mean() if target.min() == self.floor_ else self.floor_
         self.estimator_ = self._choose_estimator(*given.shape)
         self.knee_ = choose_knee(given, target) if self.stabilise else None
         self.input_scale_, self.scale_ = Scale(given, self.knee_), Scale(target, self.knee_)
@@ -95,7 +99,8 @@ class IntervalMethod(Regressor, ABC):
         rows = self._rows(check_inputs(self, X))
         level = self.level if level is None else level
         check_level(level)
-        return self._restore(np.column_stack(self._bounds(rows, level)))
+        lower, upper = map(self._restore, self._bounds(rows, level))
+        return np.column_stack([np.where(lower < self.trickle_, self.floor_, lower), upper])
 
     def _fit(self, rows: Rows, y: Array, rng: Random) -> None:
         """Train on ``y``, which is in its own unit. By default, train one model."""
@@ -157,7 +162,7 @@ class IntervalMethod(Regressor, ABC):
         if precision is None:
             precision = np.full(len(y), 1 / (np.mean(errors**2) + LEAST_VARIANCE))
         slopes = self.estimator_.jacobian(self.model_, rows.inputs) * np.sqrt(precision)[:, None]
-        hessian = slopes.T @ slopes + self.estimator_.decay * np.eye(slopes.shape[1])
+        hessian = slopes.T @ slopes + self.estimator_.pull(rows.inputs) * np.eye(slopes.shape[1])
         leverage = quadratic_form(slopes, np.linalg.pinv(hessian, hermitian=True))
         return errors / np.maximum(1 - leverage, 0.1)
 

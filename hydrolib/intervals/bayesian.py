@@ -41,7 +41,7 @@ class Bayesian(GaussianMethod):
     Examples
     --------
     >>> rng = np.random.default_rng(0)
-    >>> X, y = rng.normal(size=(400, 1)), rng.normal(10, 1, 400)
+    >>> X, y = rng.normal(size=(400, 1)), rng.normal(10, 1.25, 400)
     >>> Bayesian(random_state=0).fit(X, y).predict_interval([[0.0]]).round()
     array([[ 8., 12.]])
     """

@@ -60,7 +60,7 @@ class Conformal(IntervalMethod):
     Examples
     --------
     >>> rng = np.random.default_rng(0)
-    >>> X, y = rng.normal(size=(400, 1)), rng.normal(10, 1, 400)
+    >>> X, y = rng.normal(size=(400, 1)), rng.normal(10, 1.25, 400)
     >>> Conformal(random_state=0).fit(X, y).predict_interval([[0.0]]).round()
     array([[ 8., 12.]])
     """

@@ -21,7 +21,7 @@ class Delta(GaussianMethod):
     Examples
     --------
     >>> rng = np.random.default_rng(0)
-    >>> X, y = rng.normal(size=(400, 1)), rng.normal(10, 1, 400)
+    >>> X, y = rng.normal(size=(400, 1)), rng.normal(10, 1.25, 400)
     >>> Delta(random_state=0).fit(X, y).predict_interval([[0.0]]).round()
     array([[ 8., 12.]])
     """
@@ -31,7 +31,7 @@ class Delta(GaussianMethod):
         squares = (self.scale_.apply(y) - self._centre(rows)) ** 2
         slopes = self.estimator_.jacobian(self.model_, rows.inputs)
         gram = slopes.T @ slopes
-        ridge = self.estimator_.decay * squares.mean() * np.eye(len(gram))
+        ridge = self.estimator_.pull(rows.inputs) * squares.mean() * np.eye(len(gram))
         inverse = np.linalg.pinv(gram + ridge, hermitian=True)
         influence = inverse @ gram
         self.freedom_ = max(len(y) - np.trace(2 * influence - influence @ influence), 1.0)

@@ -30,11 +30,13 @@ class NoiseModel:
         self.typical = squares.mean() + LEAST_VARIANCE
         relative = squares / self.typical + LEAST_SHARE
 
-        def loss(log_sigma: Array) -> tuple[float, Array, float]:
+        def loss(log_sigma: Array) -> tuple[float, Array, Array]:
             ratio = relative * np.exp(-2 * np.maximum(log_sigma, -50))
-            return np.sum(log_sigma + ratio / 2), (ratio - 1) / 2, 2.0
+            # The curvature is 2 on average and 2 × ratio in fact. Taking the mean of the
+            # two stops one flood from throwing a step far past the answer.
+            return np.sum(log_sigma + ratio / 2), (ratio - 1) / (ratio + 1), ratio + 1
 
-        self.network = NeuralNetwork(hidden=3, decay=10.0)
+        self.network = NeuralNetwork(hidden=3, decay=1.0)
         start = self.network.initial_weights(inputs.shape[1], rng)
         self.weights, _ = self.network.train(start, inputs, loss, steps=12)
         fitted = self.network.forward(self.weights, inputs)

@@ -37,7 +37,7 @@ class EmotionalNetwork(NeuralNetwork):
         self,
         hormones: int = 2,
         hidden: int = 6,
-        decay: float = 3.0,
+        decay: float = 0.3,
         max_iter: int = 20,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:

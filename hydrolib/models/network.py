@@ -61,7 +61,7 @@ class NeuralNetwork(Regressor):
         Number of tanh units. With none, the model is a linear regression. A network
         of more than 2,000 weights is refused.
     decay : float
-        Pull of the weights towards zero: one over the variance of their prior.
+        Pull of the weights towards zero, for each input. See :meth:`pull`.
     max_iter : int
         Most Levenberg-Marquardt steps.
     random_state : int, RandomState or None
@@ -83,7 +83,7 @@ class NeuralNetwork(Regressor):
     def __init__(
         self,
         hidden: int = 6,
-        decay: float = 3.0,
+        decay: float = 0.3,
         max_iter: int = 20,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
@@ -131,6 +131,10 @@ class NeuralNetwork(Regressor):
         """Return the number of weights for ``columns`` inputs, the constant included."""
         return columns + self.hidden * (1 + columns)
 
+    def pull(self, inputs: Array) -> float:
+        """Return one over a weight's prior variance. More inputs call for smaller weights."""
+        return self.decay * inputs.shape[1]
+
     def layers(self, weights: Array, columns: int) -> tuple[Array, Array, Array]:
         """Split the weights into the line's, the output layer's and the hidden layer's."""
         first = columns + self.hidden
@@ -163,19 +167,19 @@ class NeuralNetwork(Regressor):
         The decay is weak at first, or it would silence the units before they found a use.
         """
         start, early = self.initial_weights(inputs.shape[1], rng), self.max_iter // 3
-        weights, first = self.train(start, inputs, loss, early, self.decay / 20)
+        weights, first = self.train(start, inputs, loss, early, self.pull(inputs) / 10)
         weights, second = self.train(weights, inputs, loss, self.max_iter - early)
         return weights, first + second
 
     def train(
-        self, weights: Array, inputs: Array, loss: Loss, steps: int, decay: float | None = None
+        self, weights: Array, inputs: Array, loss: Loss, steps: int, pull: float | None = None
     ) -> tuple[Array, int]:
         """Minimise ``loss`` plus the decay term. Return the weights and the steps taken.
 
         Each step solves the least-squares problem of the linearised network. Damping
         shortens the step: it rises until a step succeeds, and falls after a success.
         """
-        pull = self.decay if decay is None else decay
+        pull = self.pull(inputs) if pull is None else pull
 
         def evaluate(trial: Array) -> tuple[float, Array, Array | float]:
             value, errors, precision = loss(self.forward(trial, inputs))
