@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.signal import find_peaks
 
-from hydrolib.lags import require_columns, step_numbers, time_step
+from hydrolib.clock import step_numbers, time_step
+from hydrolib.lags import require_columns
 
 COLUMNS = ["start", "end", "depth", "gauges", "peak", "lag", "n_peaks", "flow_known"]
 HOUR = pd.Timedelta(hours=1)

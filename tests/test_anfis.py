@@ -48,7 +48,7 @@ def test_one_rule_is_linear_regression():
 
 
 def test_moving_the_sets_lowers_the_error_and_the_best_pass_is_kept():
-    model = hl.ANFIS(n_rules=6, epochs=40).fit(X, Y)
+    model = hl.ANFIS(n_rules=6, epochs=40, alpha=0.01).fit(X, Y)
     assert model.errors_.min() < 0.8 * model.errors_[0]
     assert hl.metrics.rmse(Y, model.predict(X)) == pytest.approx(model.errors_.min())
 

@@ -67,6 +67,7 @@ class ANFIS(Regressor):
         and halves after a loss.
     alpha : float
         Ridge penalty that draws each rule's line towards the one line that fits all the data.
+        The default suits noisy rivers; lower it for data with little noise.
     random_state : int or None
         Seed for k-means.
 
@@ -90,7 +91,7 @@ class ANFIS(Regressor):
         n_rules: int = 4,
         epochs: int = 20,
         step: float = 0.05,
-        alpha: float = 0.01,
+        alpha: float = 1.0,
         random_state: int | None = 0,
     ) -> None:
         self.n_rules = n_rules

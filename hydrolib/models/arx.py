@@ -11,7 +11,8 @@ from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 from statsmodels.regression.linear_model import OLS
 
-from hydrolib.lags import lagged, step_numbers
+from hydrolib.clock import step_numbers
+from hydrolib.lags import lagged
 from hydrolib.models.base import atomic
 from hydrolib.models.free_run import run_freely
 

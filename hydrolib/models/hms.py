@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.optimize import differential_evolution
 
-from hydrolib.lags import time_step
+from hydrolib.clock import time_step
 from hydrolib.models.hms_methods import Floats, clark, green_ampt, recession_baseflow
 
 #: The range that calibration searches for each parameter, on a logarithmic scale. Suction runs far

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import least_squares
 
-from hydrolib.lags import require_columns, step_numbers, time_step
+from hydrolib.clock import step_numbers, time_step
+from hydrolib.lags import require_columns
 from hydrolib.models.base import Array, check_number
 from hydrolib.models.swmm_engine import run_engine
 from hydrolib.progress import progress

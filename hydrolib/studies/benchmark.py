@@ -11,6 +11,8 @@ Each contest returns test flows in m³/s: a column ``Observed``, then one for ea
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
+from timeit import repeat
 
 import numpy as np
 import pandas as pd
@@ -152,6 +154,13 @@ def shorter_records(
         for contest, flows in contests.items():
             rows += [(size, int(first), contest, *score) for score in skill(flows).items()]
     return pd.DataFrame(rows, columns=["size", "draw", "contest", "model", "NSE"])
+
+
+def training_times(site: Site, physical: Calibrated) -> pd.Series:
+    """Return the seconds that each model takes to learn from the site's own inputs."""
+    X, y = (part.to_numpy() for part in site.split()[:2])
+    seconds = {n: min(repeat(partial(m.fit, X, y), number=1)) for n, m in learners().items()}
+    return pd.Series(seconds | {physical.name: physical.seconds})
 
 
 def _collect(site: Site, flows: Mapping[str, ArrayLike]) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Each site's physical model: its calibration, and its forecasts with error correction."""
 
-from time import process_time
+from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +20,7 @@ WARM_UP = pd.Timedelta(days=365)
 
 
 class Calibrated(NamedTuple):
-    """A calibrated model, its name, its simulated flow in m³/s, and the CPU seconds it took."""
+    """A calibrated model, its name, its simulated flow in m³/s, and the seconds it took."""
 
     name: str
     model: HMS | SWMM
@@ -46,15 +46,15 @@ def calibrate(site: Site) -> Calibrated:
     HMS also fits the area that contributes to a storm, up to the whole basin. SWMM warms up on
     the year before the training period.
     """
-    rain, flow, started = site.table["rain"], site.table["flow"], process_time()
+    rain, flow, started = site.table["rain"], site.table["flow"], perf_counter()
     if site.events is not None:
         hms = HMS(MAARKEBEEK_AREA).calibrate(rain, flow, site.train, BOUNDS | AREA_BOUNDS)
-        seconds = process_time() - started
+        seconds = perf_counter() - started
         return Calibrated("HMS", hms, hms.predict(rain, flow, site.groups), seconds)
     swmm, weather = lahn_swmm()
     weather = weather[site.train.index[0] - WARM_UP : site.test.index[-1]]
     swmm = swmm.calibrate(weather, flow[site.train.index])
-    seconds = process_time() - started
+    seconds = perf_counter() - started
     return Calibrated("SWMM", swmm, swmm.simulate(weather), seconds)
 
 
