@@ -7,7 +7,7 @@ from sklearn.linear_model import LinearRegression
 
 import hydrolib as hl
 from benchmarks.common import catchments, report
-from hydrolib.studies import sequence
+from hydrolib.studies import sequence, sites
 
 FITS = 10_000
 
@@ -40,18 +40,26 @@ def sensitivity() -> pd.DataFrame:
 
 
 def speed() -> pd.DataFrame:
-    """Time random orders of eight daily years, each scored on three more, with start-up."""
-    lags = {"rain": [1, 2, 3], "flow": [1, 2, 3]}
-    X, y = hl.lagged(hl.load_lahn()["2004":"2015"], lags)
-    years = sequence.cut(X["2005":"2012"], y["2005":"2012"], 8)
-    test = X["2013":], y["2013":]
-    hl.order_experiment(hl.DENFIS(), years, test, orders=1)  # compile
-    start = time.perf_counter()
-    table = hl.order_experiment(hl.DENFIS(), years, test, orders=FITS, n_jobs=2)
-    row = {"Fits": len(table), "Seconds": time.perf_counter() - start, "Target (s)": 30}
-    return pd.DataFrame(row, index=["DENFIS, two workers"])
+    """Time random orders of the Lahn's eight training years, each scored on the three test years.
+
+    Two workers share the fits, and the first row includes their start-up.
+    """
+    site = sites.lahn()
+    choices = {
+        "The Lahn's three inputs": site.inputs,
+        "Three lags of rain and flow": {"rain": [1, 2, 3], "flow": [1, 2, 3]},
+    }
+    rows = {}
+    for name, inputs in choices.items():
+        X, y, X_test, y_test = site.split(inputs)
+        experiment = hl.DENFIS(), sequence.cut(X, y, site.train), (X_test, y_test)
+        hl.order_experiment(*experiment, orders=1)  # compile
+        start = time.perf_counter()
+        hl.order_experiment(*experiment, orders=FITS, n_jobs=2)
+        rows[name] = {"Seconds": time.perf_counter() - start, "Target (s)": 30}
+    return pd.DataFrame(rows).T
 
 
 if __name__ == "__main__":
-    report("Random orders of eight daily years", speed())
+    report(f"{FITS:,} fits of DENFIS to eight daily years", speed())
     report("Sensitivity to order: medians over the reference catchments", sensitivity())
