@@ -32,6 +32,7 @@ from hydrolib.intervals.bootstrap import resample
 from hydrolib.intervals.conformal import conformal_rank
 from hydrolib.intervals.noise import NoiseModel
 from hydrolib.intervals.scale import Scale
+from hydrolib.models.emotional import EmotionalNetwork
 from hydrolib.models.network import with_bias
 
 KINDS = [Delta, Bayesian, MonteCarlo, Bootstrap, LUBE, MeanVariance, FOUA, Conformal]
@@ -196,6 +197,12 @@ def test_any_regressor_can_be_wrapped(kind, model):
     assert not hasattr(estimator, "n_features_in_")
     again = clone(method).fit(*uneven(600, 0))
     np.testing.assert_array_equal(method.predict_interval(X), again.predict_interval(X))
+
+
+@every_method
+def test_every_method_takes_an_emotional_network(kind):
+    method = cheap(kind, estimator=EmotionalNetwork(1, hidden=3)).fit(*uneven(600, 0))
+    assert 0.85 <= coverage(method, *uneven(2000, 1)) <= 0.96
 
 
 def test_a_wrapped_regressor_sees_the_data_in_their_own_units():

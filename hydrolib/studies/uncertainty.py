@@ -115,7 +115,7 @@ def compare(
         method = clone(methods[name]).set_params(random_state=seed)
         refits = isinstance(method, intervals.LUBE)
         if refits and seed == 0:
-            clone(method).set_params(n_moves=1).fit(X, y)  # keeps compiling out of the timing
+            clone(method).set_params(n_moves=1).fit(X[:100], y[:100])  # compile before timing
         for level in levels:
             if refits or level == levels[0]:
                 start = time.process_time()
@@ -156,7 +156,8 @@ def summarise(runs: pd.DataFrame, level: float = 0.9) -> pd.DataFrame:
     """
     chosen = runs[runs["Level"] == level].drop(columns=["Level", "Seed"])
     groups = chosen.groupby("Method", sort=False)
-    return groups.mean().assign(Spread=100 * groups["Score"].std() / groups["Score"].mean())
+    spread = 100 * groups["Score"].std() / groups["Score"].mean()
+    return groups.mean().assign(Spread=spread).rename_axis(None)
 
 
 def claims(summary: pd.DataFrame) -> pd.DataFrame:
