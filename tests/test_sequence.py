@@ -93,7 +93,9 @@ def random_orders(lahn, **options):
 def test_workers_do_not_change_the_table(lahn):
     alone = random_orders(lahn)
     assert alone["order"].nunique() == 60
-    pd.testing.assert_frame_equal(random_orders(lahn, n_jobs=2), alone)
+    with joblib.parallel_config(backend="threading"):  # the Dask test covers processes
+        for workers in (2, 3):
+            pd.testing.assert_frame_equal(random_orders(lahn, n_jobs=workers), alone)
     assert not random_orders(lahn, random_state=1)["order"].equals(alone["order"])
 
 
