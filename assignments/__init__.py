@@ -1,0 +1,1 @@
+"""Coursework: release the notebooks to students, and mark what they hand in."""
