@@ -1,6 +1,7 @@
 """ANFIS beside anfis-toolbox on Mackey-Glass, and its defaults on the reference catchments."""
 
 from time import process_time
+from typing import Any
 
 import pandas as pd
 from anfis_toolbox import ANFISRegressor
@@ -8,7 +9,6 @@ from sklearn.linear_model import LinearRegression
 
 import hydrolib as hl
 from benchmarks.common import catchments, outside, report, split
-from hydrolib.models.base import Regressor
 
 
 def mackey_glass() -> pd.DataFrame:
@@ -18,7 +18,7 @@ def mackey_glass() -> pd.DataFrame:
     train, test = slice(201 + 85, 3200 + 85), slice(5001 + 85, 5500 + 85)
     rows = {}
     for sets in (2, 3):
-        models: dict[str, Regressor] = {
+        models: dict[str, Any] = {
             "hydrolib": hl.ANFIS(sets**4, epochs=10, alpha=1e-6),
             "anfis-toolbox": ANFISRegressor(n_mfs=sets, epochs=10, random_state=0),
         }

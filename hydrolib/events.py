@@ -122,8 +122,8 @@ def _on_every_step(table: pd.DataFrame) -> tuple[pd.DataFrame, float]:
 def _storms(rain: np.ndarray, wet: float, pause: float, min_depth: float) -> pd.DataFrame:
     """Return each deep storm's first and last step, depth, and the known calm steps before it."""
     steps = np.flatnonzero(rain.round(9) >= wet)
-    first = steps[np.diff(steps, prepend=-np.inf) > pause]
-    last = steps[np.diff(steps, append=np.inf) > pause]
+    first = steps[np.diff(steps, prepend=-np.inf) > max(pause, 1)]
+    last = steps[np.diff(steps, append=np.inf) > max(pause, 1)]
     total = np.append(0, np.nancumsum(rain))
     depth = (total[last + 1] - total[first]).round(6)
     first, last, depth = (column[depth >= min_depth] for column in (first, last, depth))

@@ -46,6 +46,7 @@ def ranking_terms(X: pd.DataFrame, y: pd.Series) -> tuple[pd.Series, pd.DataFram
     """
     if not X.columns.is_unique:
         raise ValueError("Two candidates have the same name.")
+    y = y if isinstance(y, pd.Series) else pd.Series(y, X.index)
     X, y = X.align(y, join="inner", axis=0)
     values = np.column_stack([X.to_numpy(float), y.to_numpy(float)])
     values = values[~np.isnan(values).any(axis=1)]
@@ -128,9 +129,10 @@ def rank_inputs(X: pd.DataFrame, y: pd.Series, max_size: int = 4, top: int = 5) 
     >>> rank_inputs(X, pd.Series([1, 2, 3, 5]), max_size=2).loc[(2, 1), "inputs"]
     ('a', 'b')
     """
-    n = X.shape[1]
-    if not 1 <= max_size <= n:
-        raise ValueError(f"max_size must be between 1 and the {n} candidates, not {max_size}.")
+    X = pd.DataFrame(X)
+    n, max_size = X.shape[1], min(max_size, X.shape[1])
+    if max_size < 1:
+        raise ValueError("Ranking needs a candidate, and a max_size of 1 or more.")
     if not 1 <= top <= MAX_TOP:
         raise ValueError(f"top must be between 1 and {MAX_TOP}, not {top}.")
     n_sets = comb(n, min(max_size, EXACT_SIZE))

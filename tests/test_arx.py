@@ -96,3 +96,9 @@ def test_persistence_repeats_the_targets_newest_lag():
         hl.Persistence().fit(X[["oracle(t-2)"]], y)
     with pytest.raises(ValueError, match="not among"):
         hl.Persistence(7).fit(X, y)
+
+
+def test_a_run_with_no_observed_start_is_refused():
+    table = process(0.5, 300)
+    with pytest.raises(ValueError, match="to start from"):
+        hl.ARX().fit(table).simulate(table.assign(flow=np.nan))

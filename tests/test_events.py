@@ -77,3 +77,8 @@ def test_bad_input_names_its_cause():
         hl.find_events(record({}), min_gauges=6)
     with pytest.raises(ValueError, match="stage"):
         hl.find_events(record({}), flow="stage")
+
+
+def test_consecutive_wet_days_are_one_storm():
+    daily = record({100: 2, 124: 2}).resample("D").sum()
+    assert hl.find_events(daily).depth.tolist() == [4]

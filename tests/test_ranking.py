@@ -77,4 +77,9 @@ def test_bad_input_names_its_cause():
     with pytest.raises(ValueError, match="complete rows"):
         hl.rank_inputs(X, y.set_axis(y.index + 100))
     with pytest.raises(ValueError, match="max_size"):
-        hl.rank_inputs(X, y, max_size=6)
+        hl.rank_inputs(X, y, max_size=0)
+
+
+def test_arrays_and_few_candidates_are_ranked():
+    X, y = problem(0, 2)
+    assert hl.rank_inputs(X.values, y.values).score.equals(hl.rank_inputs(X, y, 2).score)

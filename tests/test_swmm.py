@@ -107,3 +107,12 @@ def test_threads_do_not_share_the_engine():
     with ThreadPoolExecutor(3) as pool:
         flows = list(pool.map(MODEL.simulate, tables))
     assert all(q.equals(MODEL.simulate(t)) for q, t in zip(flows, tables, strict=True))
+
+
+@pytest.mark.parametrize("area", [0.864, 86_400])
+def test_a_flood_is_not_lost_at_any_size_of_basin(area):
+    rain = np.where(np.arange(300) == 100, 2000.0, 40.0)
+    flow = hl.SWMM([("rain", area, area**0.5)], flow_length=100, substeps=12).simulate(
+        weather(rain)
+    )
+    assert flow.iloc[90:].sum() * 86.4 / area == pytest.approx(rain[90:].sum(), rel=0.02)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_scalar
+from sklearn.utils import assert_all_finite, check_scalar
 from sklearn.utils.validation import check_is_fitted
 from statsmodels.regression.linear_model import OLS
 
@@ -61,7 +61,7 @@ class ARX(BaseEstimator):
     na : int or None
         Number of past values of the target.
     nb, nk : int, mapping of input to int, or None
-        Number of past values of each input, and the lag of the newest of them.
+        Number of past values of each input, and the lag of the newest. A mapping names every input.
     max_lag : int
         The oldest lag that the search may choose, in steps; at most 100.
     lead : int
@@ -110,8 +110,7 @@ class ARX(BaseEstimator):
         stops = {c: max(r.stop for r in ranges) for c, ranges in options.items()}
         every = {c: range(min(r.start for r in options[c]), stops[c]) for c in options}
         X, y = lagged(table, {c: r for c, r in every.items() if r}, self.target, self.lead, groups)
-        if not np.isfinite(np.column_stack([X, y])).all():
-            raise ValueError("The table holds an infinite value.")
+        assert_all_finite(np.column_stack([X, y]), input_name="table")
         if len(X) <= X.shape[1] + 1:
             raise ValueError(f"{len(X)} complete rows are too few for {X.shape[1]} lags.")
         self.lags_ = {c: list(r) for c, r in choose_lags(X, y, options, every).items() if r}
@@ -137,9 +136,14 @@ class ARX(BaseEstimator):
     def _rows(self, table: pd.DataFrame, groups: pd.Series | None) -> pd.DataFrame:
         """Return the lags at each time with known inputs; the target's own may be missing."""
         check_is_fitted(self)
+        assert_all_finite(
+            table.filter(self.lags_).astype(float), allow_nan=True, input_name="table"
+        )
         X, _ = lagged(
             table.fillna({self.target: np.inf}), self.lags_, self.target, self.lead, groups
         )
+        if not np.isfinite(X).all(axis=1).any():
+            raise ValueError(f"There are too few observed values of {self.target!r} to start from.")
         return X.where(np.isfinite(X))
 
     def _options(self) -> dict[str, list[range]]:
@@ -159,7 +163,7 @@ class ARX(BaseEstimator):
 
     def _values(self, order: str, column: str, least: int) -> Sequence[int]:
         value = getattr(self, order)
-        value = value.get(column) if isinstance(value, Mapping) else value
+        value = value[column] if isinstance(value, Mapping) else value
         if value is None:
             return range(1, self.max_lag + 1)
         return [check_scalar(value, order, Integral, min_val=least)]

@@ -1,6 +1,5 @@
 """An event model built from the HEC-HMS methods, and its calibration."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,7 +7,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.optimize import differential_evolution
 
-from hydrolib.clock import time_step
+from hydrolib.clock import step_numbers, time_step
+from hydrolib.models.calibration import Bounds, log_bounds
 from hydrolib.models.hms_methods import Floats, clark, green_ampt, recession_baseflow
 
 #: The range that calibration searches for each parameter, on a logarithmic scale. Suction runs far
@@ -113,7 +113,7 @@ class HMS:
         rain: pd.Series,
         flow: pd.Series,
         events: pd.Series,
-        bounds: Mapping[str, tuple[float, float]] | None = None,
+        bounds: Bounds | None = None,
         generations: int = 60,
         random_state: int | None = 0,
     ) -> "HMS":
@@ -129,8 +129,6 @@ class HMS:
         spreads = [np.nansum((q - np.nanmean(q)) ** 2) for _, q in cases]
         if min(spreads) == 0:
             raise ValueError("The observed flow is constant in an event, so NSE is undefined.")
-        if not all(0 < low < high for low, high in limits.values()):
-            raise ValueError("Each range in bounds must be positive and increasing.")
 
         def candidate(logs: Floats) -> "HMS":
             return replace(self, **dict(zip(limits, np.exp(logs).tolist(), strict=True)))
@@ -142,7 +140,7 @@ class HMS:
                 total += np.nansum((direct + baseflow - observed) ** 2) / spread
             return total
 
-        ranges = np.log(list(limits.values()))
+        ranges = log_bounds(self, limits)
         best = differential_evolution(
             misfit,
             ranges,
@@ -170,6 +168,8 @@ class HMS:
     def _route(self, rain: Floats, step: float, initial: float) -> tuple[Floats, Floats, Floats]:
         if self.storage < step / 2:
             raise ValueError(f"storage must be at least half the step of {step} hours.")
+        if self.concentration_time + self.storage > 1e6 * step:
+            raise ValueError("concentration_time and storage may not pass a million steps.")
         step, initial = float(step), float(initial)
         pull = self.suction * self.deficit * np.exp(-initial / self.area / self.wet_flow)
         excess = rain - (1 - self.impervious) * green_ampt(
@@ -184,12 +184,14 @@ class HMS:
 def _storms(
     rain: pd.Series, flow: pd.Series, events: pd.Series
 ) -> tuple[float, list[tuple[pd.Series, pd.Series]]]:
-    """Return the step in hours, and each event's rain and flow with any skipped time as NaN."""
+    """Return the step in hours, and each event's rain and flow."""
     step = time_step(rain.index)
     if isinstance(step, int):
         raise ValueError("HMS cannot model storms at monthly steps.")
-    times = [event.index for _, event in events.groupby(events)]
-    if not times:
-        raise ValueError("events labels no storm.")
-    spans = [pd.date_range(t.min(), t.max(), freq=step) for t in times]
-    return step / pd.Timedelta(hours=1), [(rain.reindex(s), flow.reindex(s)) for s in spans]
+    table = pd.DataFrame({"rain": rain, "flow": flow, "step": step_numbers(rain.index)}, rain.index)
+    storms = [table.loc[e.index.min() : e.index.max()] for _, e in events.groupby(events)]
+    if not storms or any(storm.empty or storm["step"].diff().max() > 1 for storm in storms):
+        raise ValueError(
+            "There is no event, or some of an event's times are missing from the rain."
+        )
+    return step / pd.Timedelta(hours=1), [(storm["rain"], storm["flow"]) for storm in storms]

@@ -1,6 +1,6 @@
 """A continuous model of a river's sub-basins in the EPA's SWMM, and its calibration."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -10,7 +10,8 @@ from scipy.optimize import least_squares
 
 from hydrolib.clock import step_numbers, time_step
 from hydrolib.lags import require_columns
-from hydrolib.models.base import Array, check_number
+from hydrolib.models.base import Array, check_count, check_number
+from hydrolib.models.calibration import Bounds, log_bounds
 from hydrolib.models.swmm_engine import run_engine
 from hydrolib.progress import progress
 
@@ -29,12 +30,14 @@ BOUNDS = {
 }
 
 # Depths are in mm, lengths in m and areas in ha. Each sub-basin is a subcatchment with its own
-# gauge and snow pack, over an aquifer, and a trapezoidal channel joins it to the outlet.
+# gauge and snow pack, over an aquifer, and a trapezoidal channel joins it to the outlet. Water
+# that the channel cannot take waits in a pond, or SWMM would discard it.
 SHARED = """
 [OPTIONS]
 FLOW_UNITS CMS
 INFILTRATION HORTON
 FLOW_ROUTING KINWAVE
+ALLOW_PONDING YES
 START_DATE {start:%m/%d/%Y}
 START_TIME {start:%H:%M:%S}
 END_DATE {end:%m/%d/%Y}
@@ -68,11 +71,11 @@ basin{i} {m.infiltration} {m.infiltration} 0 7 0
 [GROUNDWATER]
 basin{i} soil node{i} {m.soil_depth} {a1} {m.drainage_power} 0 0 0 0 0
 [JUNCTIONS]
-node{i} {fall}
+node{i} {fall} 0 0 0 1e6
 [CONDUITS]
 reach{i} node{i} outlet {length} {m.roughness} 0 0
 [XSECTIONS]
-reach{i} TRAPEZOIDAL 20 30 4 4
+reach{i} TRAPEZOIDAL {depth} {depth} 4 4
 """
 
 
@@ -145,7 +148,8 @@ class SWMM:
         for basin in self.basins:
             check_number("area", basin.area, 0)
             check_number("reach", basin.reach, 0)
-        for name in (*BOUNDS, "substeps"):
+        check_count("substeps", self.substeps)
+        for name in BOUNDS:
             check_number(name, getattr(self, name), 0, 1 if name == "impervious" else np.inf)
 
     def simulate(self, weather: pd.DataFrame) -> pd.Series:
@@ -161,7 +165,7 @@ class SWMM:
         self,
         weather: pd.DataFrame,
         flow: pd.Series,
-        bounds: Mapping[str, tuple[float, float]] = BOUNDS,
+        bounds: Bounds = BOUNDS,
         iterations: int = 12,
     ) -> "SWMM":
         """Return the model that fits ``flow`` best, by trust-region least squares from this one.
@@ -169,11 +173,9 @@ class SWMM:
         The weather before the first observed flow is the warm-up, and a year is enough. Each
         iteration runs SWMM once, and once more for each parameter in ``bounds``.
         """
-        observed = flow.reindex(weather.index).dropna()
+        ranges, observed = log_bounds(self, bounds), flow.reindex(weather.index).dropna()
         if len(observed) <= len(bounds) or np.isinf(observed).any():
-            raise ValueError(
-                f"Calibration needs over {len(bounds)} finite flows within the weather."
-            )
+            raise ValueError(f"Calibration needs over {len(bounds)} flows, all finite.")
         if observed.index[0] == weather.index[0]:
             raise ValueError("There is no warm-up: start the weather before the observed flow.")
         weather = weather.loc[: observed.index[-1]]
@@ -188,7 +190,7 @@ class SWMM:
             return (candidate(x)._run(weather, series)[observed.index] - observed).to_numpy()
 
         # x is 1 + ln(value / start), so that a relative step in x is never zero.
-        low, high = 1 + np.log(np.array(list(bounds.values())).T / start)
+        low, high = 1 + ranges.T - np.log(start)
         first = np.clip(1.0, low, high)
         best = least_squares(
             errors, first, bounds=(low, high), diff_step=0.02, ftol=1e-3, max_nfev=iterations
@@ -220,15 +222,13 @@ class SWMM:
     def _seconds(self, weather: pd.DataFrame) -> int:
         step = time_step(weather.index)
         if isinstance(step, int) or step.days > 1 or step.total_seconds() % self.substeps:
-            raise ValueError(
-                "The step must be a day or less, and substeps must divide its seconds."
-            )
+            raise ValueError("The step must be a day or less, and divisible by substeps.")
         return int(step.total_seconds())
 
     def _run(self, weather: pd.DataFrame, series: str) -> pd.Series:
         seconds, start = self._seconds(weather), weather.index[0].tz_localize(None)
         end = start + pd.Timedelta(seconds=seconds * (len(weather) + 1))
-        inner = seconds // int(self.substeps)
+        inner = seconds // self.substeps
         text = SHARED.format(
             m=self, start=start, end=end, hours=_clock(inner), seconds=inner, melt=self.melt / 24
         )
@@ -243,6 +243,7 @@ class SWMM:
                 a1=self.drainage / 8640 / 0.3**self.drainage_power,
                 length=1000 * reach,
                 fall=0.7 * reach,
+                depth=2 * area**0.375,  # also its width, so that capacity keeps pace with area
             )
         run = run_engine(text + series, "outlet", len(weather), seconds)
         flow = pd.Series(run.volumes / seconds, weather.index, name="flow")
