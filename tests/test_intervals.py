@@ -177,8 +177,15 @@ def test_lube_does_not_collapse_on_a_river_drier_than_its_level():
 
 def test_conformal_ranks():
     assert [conformal_rank(n, 0.9) for n in (9, 19, 100)] == [9, 18, 91]
-    with pytest.raises(ValueError, match="at least 9 calibration rows"):
-        Conformal().fit(*linear(6, 0))
+    X, y = linear(20, 0)
+    with pytest.raises(ValueError, match="at least 99"):
+        cheap(Conformal).fit(X, y).predict_interval(X, level=0.99)
+
+
+@every_method
+def test_six_rows_are_too_few(kind):
+    with pytest.raises(ValueError, match="at least 9"):
+        kind().fit(*linear(6, 0))
 
 
 def test_conformal_holds_under_heavy_tails_and_sorted_rows():
@@ -308,7 +315,7 @@ def test_the_working_scale_rises_and_can_be_undone(values, knee):
         (Bootstrap, {"n_models": 1}, "n_models"),
         (Bootstrap, {"block": 80}, "more than half"),
         (Conformal, {"level": 0.999}, "at least 999"),
-        (MonteCarlo, {"level": 0.999}, "Raise n_runs"),
+        (MonteCarlo, {"n_runs": 10}, "Raise n_runs"),
         (MonteCarlo, {"keep": 0}, "keep"),
         (LUBE, {"objective": "width"}, "objective"),
         (LUBE, {"eta": -1}, "eta"),

@@ -1,5 +1,6 @@
 """What every prediction-interval method shares."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
@@ -29,6 +30,7 @@ ROWS_PER_WEIGHT = 5
 #: On a river that has run dry, a lower bound under this share of the mean flow becomes zero.
 #: Dry days look alike, so a model that is out by a trickle would miss them all at once.
 TRICKLE = 0.01
+ROUNDING = 1e-9
 
 
 def quadratic_form(slopes: Array, matrix: Array) -> Array:
@@ -73,10 +75,7 @@ class IntervalMethod(Regressor, ABC):
         """Learn the forecast and its interval from rows in time order, in any units."""
         check_level(self.level)
         given, target = check_training(self, X, y)
-        if len(target) < (needed := 3 if self._wraps_any_regressor else given.shape[1] + 2):
-            raise ValueError(
-                f"{len(target)} samples are too few to measure the noise. Give at least {needed}."
-            )
+        self._check_rows(*given.shape, self.level)
         stops = target.min() >= 0 if self.non_negative is None else self.non_negative
         self.floor_ = 0.0 if stops else -np.inf
         self.trickle_ = TRICKLE * target.mean() if target.min() == self.floor_ else self.floor_
@@ -119,6 +118,15 @@ class IntervalMethod(Regressor, ABC):
 
     def _restore(self, values: Array) -> Array:
         return np.maximum(self.scale_.undo(values), self.floor_)
+
+    def _check_rows(self, rows: int, columns: int, level: float) -> None:
+        """Refuse a record too short to measure the noise, or to hold one miss at this level."""
+        needed = math.ceil(level / (1 - level) - ROUNDING)
+        needed = max(needed, 3 if self._wraps_any_regressor else columns + 2)
+        if rows < needed:
+            raise ValueError(
+                f"{rows} samples are too few for this interval. It needs at least {needed}."
+            )
 
     def _choose_estimator(self, rows: int, columns: int) -> Any:
         if self.estimator is None:
@@ -183,6 +191,10 @@ class GaussianMethod(IntervalMethod):
     @abstractmethod
     def _variances(self, rows: Rows) -> tuple[Array | float, Array | float]:
         """Return the model's variance and the noise variance on the working scale."""
+
+    def _check_rows(self, rows: int, columns: int, level: float) -> None:
+        """A Gaussian gives every level from one variance, so a high level needs no more rows."""
+        super()._check_rows(rows, columns, min(level, 0.9))
 
     def _multiplier(self, level: float) -> float:
         return ndtri((1 + level) / 2)

@@ -5,25 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hydrolib.intervals.base import IntervalMethod, Random
+from hydrolib.intervals.base import ROUNDING, IntervalMethod, Random
 from hydrolib.intervals.noise import NoiseModel
 from hydrolib.intervals.scale import Rows
 from hydrolib.models.network import Array, check_count
 from hydrolib.progress import progress
 
-ROUNDING = 1e-9
 STRETCHES = 12
 
 
 def conformal_rank(count: int, level: float) -> int:
     """Return the rank, among ``count`` scores, that a new one stays under at this level."""
-    rank = max(math.ceil((count + 1) * level - ROUNDING), 1)
-    if rank > count:
-        raise ValueError(
-            f"A level of {level} needs at least {math.ceil(level / (1 - level) - ROUNDING)} "
-            f"calibration rows, but there are {count} samples."
-        )
-    return rank
+    return max(math.ceil((count + 1) * level - ROUNDING), 1)
 
 
 def deal_folds(rows: int, folds: int) -> list[tuple[np.ndarray, np.ndarray]]:
@@ -71,7 +64,6 @@ class Conformal(IntervalMethod):
 
     def _fit(self, rows: Rows, y: Array, rng: Random) -> None:
         check_count("folds", self.folds, 2)
-        conformal_rank(len(y), self.level)
         splits = deal_folds(len(y), self.folds)
         errors, expected = self.scale_.apply(y), np.empty(len(y))
         for kept, held in progress(splits, "Conformal"):
@@ -84,6 +76,7 @@ class Conformal(IntervalMethod):
         self.noise_ = NoiseModel(rows.inputs, errors**2, rng)
 
     def _bounds(self, rows: Rows, level: float) -> tuple[Array, Array]:
+        self._check_rows(len(self.scores_), self.n_features_in_, level)
         score = self.scores_[conformal_rank(len(self.scores_), level) - 1]
         centre, reach = self._centre(rows), score * np.sqrt(self.noise_.variance(rows.inputs))
         return centre - reach, centre + reach
