@@ -2,7 +2,7 @@ title: Learning Rivers
 author: the Learning Rivers authors
 copyright: "2027"
 only_build_toc_files: true
-exclude_patterns: [.venv, _build, assignments/source, "**.ipynb_checkpoints"]
+exclude_patterns: [".*", _build, assignments, "**.ipynb_checkpoints"]
 
 execute:
   execute_notebooks: inline  # runs every page afresh, and lets the prose quote computed numbers
@@ -13,8 +13,9 @@ execute:
 parse:
   myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
 
-# To get repository and launch buttons, set BOOK_REPOSITORY to the repository's address when
-# building. See chapters/reference/contributing.md.
+repository:
+  url: ""  # an address here, or in BOOK_REPOSITORY, adds the repository and launch buttons
+  branch: main
 
 html:
   home_page_in_navbar: true
@@ -24,6 +25,7 @@ html:
 sphinx:
   recursive_update: true
   local_extensions:
+    book_buttons: _ext
     book_layout: _ext
   extra_extensions:
     - sphinx.ext.autodoc

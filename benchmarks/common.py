@@ -8,6 +8,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from hydrolib.studies.forecasting import first_test_time
+
+split = first_test_time
+
 
 def outside() -> Path:
     """Return the folder of reference data, which is other people's and is not in the project."""
@@ -20,11 +24,6 @@ def catchments() -> dict[str, pd.DataFrame]:
     """Return the daily reference catchments: rain and flow in mm, temperature where known."""
     paths = sorted((outside() / "catchments").glob("*.csv.gz"))
     return {p.name.split(".")[0]: pd.read_csv(p, index_col=0, parse_dates=True) for p in paths}
-
-
-def split(table: pd.DataFrame) -> pd.Timestamp:
-    """Return the first time of the test period: the last three elevenths of the record."""
-    return table.index[round(len(table) * 8 / 11)]
 
 
 def best_time(work: Callable[[], object], repeats: int = 3) -> float:

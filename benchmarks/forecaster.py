@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.linear_model import LinearRegression
 
 import hydrolib as hl
+from hydrolib.studies.forecasting import arx, judge_band
 
 from . import peers
 from .common import catchments, outside, report, split
@@ -22,24 +23,23 @@ def one_day_ahead(table: pd.DataFrame) -> dict[str, float]:
     clock.append(time.perf_counter())
     ours = hl.Forecaster().fit(table[table.index < start]).hindcast(table[start:])
     clock.append(time.perf_counter())
-    observed, before = table["flow"][trees.index], table["flow"].shift()[trees.index]
+    observed = table["flow"][trees.index]
+    band = judge_band(table["flow"], ours.loc[trees.index])
 
     def error(forecast: pd.Series) -> float:
         return hl.metrics.rmse(observed, forecast) ** 2
 
-    def score(band: pd.DataFrame) -> float:
-        return hl.metrics.interval_score(observed, band["lower"], band["upper"])
+    def score(rival: pd.DataFrame) -> float:
+        return band["Interval score"] / judge_band(table["flow"], rival)["Interval score"]
 
-    coverage = hl.metrics.picp(observed, ours["lower"], ours["upper"])
-    floods = observed[before >= before.quantile(0.9)]
-    mostly_dry = (observed == 0).mean() > 0.5
+    coverage, mostly_dry = band["Coverage"], (observed == 0).mean() > 0.5
     return {
-        "Squared error ÷ ARX": error(ours["forecast"]) / error(peers.arx(table, start)),
+        "Squared error ÷ ARX": error(ours["forecast"]) / error(arx(table, start)),
         "Squared error ÷ tuned LightGBM": error(ours["forecast"]) / error(trees),
-        "Interval score ÷ MAPIE ACI": score(ours) / score(peers.aci(table, start)),
-        "Interval score ÷ tuned MAPIE CQR": score(ours) / score(cqr),
+        "Interval score ÷ MAPIE ACI": score(peers.aci(table, start)),
+        "Interval score ÷ tuned MAPIE CQR": score(cqr),
         "Share covered 0.87 to 0.93": float(coverage >= 0.87 and (coverage <= 0.93 or mostly_dry)),
-        "Coverage after a top-10% day": hl.metrics.picp(floods, ours["lower"], ours["upper"]),
+        "Coverage after a top-10% day": band["Flood coverage"],
         "Time ÷ tuned LightGBM and CQR": (clock[2] - clock[1]) / (clock[1] - clock[0]),
     }
 

@@ -1,4 +1,4 @@
-"""The peers of the Forecaster: a linear model, LightGBM, and MAPIE's conformal intervals.
+"""The peers of the Forecaster: LightGBM, and MAPIE's conformal intervals.
 
 Each takes a daily table and the first test day, and returns its forecasts for the test days.
 Plain peers see three lags of each column. Tuned ones also see recent changes, the season and
@@ -11,47 +11,20 @@ from lightgbm import LGBMRegressor
 from mapie.regression import ConformalizedQuantileRegressor, TimeSeriesRegressor
 from sklearn.linear_model import LinearRegression
 
-import hydrolib as hl
+from hydrolib.studies.forecasting import boosted_trees, plain_inputs, tuned_inputs
 
 LEVEL = 0.9
 TREES = {"n_estimators": 300, "num_leaves": 8, "learning_rate": 0.05, "verbose": -1, "n_jobs": 1}
 
 
-def plain_inputs(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
-    """Return three lags of every column, and the flow."""
-    return hl.lagged(table, {column: [1, 2, 3] for column in table})
-
-
-def tuned_inputs(table: pd.DataFrame, offset: float) -> tuple[pd.DataFrame, pd.Series]:
-    """Add the last two changes in log flow, the season, and 5- and 30-day running means."""
-    X, y = plain_inputs(table)
-    change = np.log(table["flow"] + offset).diff()
-    angle = 2 * np.pi * table.index.day_of_year / 365.25
-    extra = pd.DataFrame({"change_1": change.shift(1), "change_2": change.shift(2)})
-    extra = extra.assign(sin=np.sin(angle), cos=np.cos(angle))
-    for days in (5, 30):
-        extra = extra.join(table.ewm(halflife=days).mean().shift(1).add_suffix(f"_{days}"))
-    return X.join(extra), y
-
-
-def arx(table: pd.DataFrame, start: pd.Timestamp) -> pd.Series:
-    """Least squares on the plain inputs."""
-    X, y = plain_inputs(table)
-    past = X.index < start
-    return pd.Series(LinearRegression().fit(X[past], y[past]).predict(X[~past]), X.index[~past])
-
-
 def tuned_lightgbm(table: pd.DataFrame, start: pd.Timestamp) -> pd.Series:
     """Boosted trees that predict the change in the square root of flow."""
-    X, y = tuned_inputs(table, _offset(table, start))
-    past, root = X.index < start, np.sqrt(X["flow(t-1)"])
-    model = LGBMRegressor(**TREES).fit(X[past].values, (np.sqrt(y) - root)[past])
-    return (root[~past] + model.booster_.predict(X[~past].values)).clip(lower=0) ** 2
+    return boosted_trees(table, start, LGBMRegressor(**TREES))
 
 
 def tuned_cqr(table: pd.DataFrame, start: pd.Timestamp) -> pd.DataFrame:
     """Conformalised quantile regression of the change in log flow."""
-    offset = _offset(table, start)
+    offset = 0.01 * table["flow"][table.index < start].mean()
     X, y = tuned_inputs(table, offset)
     last = np.log(X["flow(t-1)"] + offset).to_numpy()
     change = np.log(y + offset).to_numpy() - last
@@ -80,11 +53,6 @@ def aci(table: pd.DataFrame, start: pd.Timestamp) -> pd.DataFrame:
         model.adapt_conformal_inference(X[[i]], y[[i]], gamma=0.005, confidence_level=LEVEL)
     finite = np.nan_to_num(np.reshape(bounds, (-1, 2)), neginf=0, posinf=y[~test].max())
     return pd.DataFrame(np.sort(finite, axis=1), frame.index[test], ["lower", "upper"])
-
-
-def _offset(table: pd.DataFrame, start: pd.Timestamp) -> float:
-    """What is added to flow before taking its logarithm, so that a dry river has one."""
-    return 0.01 * table["flow"][table.index < start].mean()
 
 
 def _thirds(times: pd.Index, start: pd.Timestamp) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -24,4 +24,6 @@ from .models.robust import RobustDENFIS as RobustDENFIS
 from .models.swmm import SWMM as SWMM
 from .ranking import rank_inputs as rank_inputs
 from .reader import read_gauge as read_gauge
-from .studies.sequence import order_experiment as order_experiment
+from .records import audit as audit
+from .records import combine as combine
+from .studies.orders import order_experiment as order_experiment

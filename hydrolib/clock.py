@@ -9,8 +9,8 @@ Step = pd.Timedelta | int  # a duration, or a whole number of calendar months
 def step_numbers(index: pd.Index) -> np.ndarray:
     """Count each time in steps from the first, and refuse times that keep to no regular step.
 
-    >>> step_numbers(pd.to_datetime(["2020-01-01", "2020-01-02", "2020-01-05"]))
-    array([0, 1, 4])
+    >>> step_numbers(pd.to_datetime(["2020-01-01", "2020-01-02", "2020-01-05"])).tolist()
+    [0, 1, 4]
     """
     if not (isinstance(index, pd.DatetimeIndex) or pd.api.types.is_integer_dtype(index)):
         raise TypeError(f"The index must hold times or whole numbers, not {index.dtype}.")

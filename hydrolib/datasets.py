@@ -24,9 +24,9 @@ _DRAINING_TO = {
 }
 _MM_PER_DAY_ON_ONE_KM2 = {"m3/s": 86.4, "l/s": 0.0864}
 
-# A wheel holds the folder inside the package, a checkout beside it.
 _PACKAGE = Path(__file__).parent
-_DATA = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent / "data"
+#: The folder of the data files. A wheel holds it inside the package, a checkout beside it.
+DATA_FOLDER = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent / "data"
 
 
 def load_maarkebeek() -> pd.DataFrame:
@@ -138,7 +138,7 @@ def catchment_info() -> pd.DataFrame:
 
 
 def _gauges() -> pd.DataFrame:
-    return pd.read_csv(_DATA / "catchments.csv", index_col="name")
+    return pd.read_csv(DATA_FOLDER / "catchments.csv", index_col="name")
 
 
 def _lahn_gauge(station: str) -> pd.DataFrame:
@@ -154,7 +154,7 @@ def _lahn_gauge(station: str) -> pd.DataFrame:
 
 def _read(source: str, name: str, step: str = "D") -> pd.DataFrame:
     """Return a copy of one file's table that shares nothing with the cached one."""
-    cached = _parse(_DATA / source / f"{name}.csv.gz", step)
+    cached = _parse(DATA_FOLDER / source / f"{name}.csv.gz", step)
     return pd.DataFrame(
         cached.to_numpy(), cached.index.copy(deep=True), list(cached.columns), copy=True
     )

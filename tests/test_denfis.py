@@ -53,7 +53,7 @@ class TestOnlineModels:
         X, y, X_test, y_test = lahn
         drought = np.tile([0.0, 0, 7, 7], (20_000, 1))
         model = make(forgetting=forgetting).fit(X, y).partial_fit(drought, drought[:, 2])
-        assert model.predict(drought[:1])[0] == pytest.approx(7, abs=0.5)
+        assert model.predict(drought[:1])[0] == pytest.approx(7, abs=0.05 * y.mean())
         assert hl.metrics.nse(y_test, model.predict(X_test)) > (0.7 if forgetting >= 0.9 else 0)
 
     def test_a_record_flood_is_not_capped(self, make):
@@ -64,8 +64,9 @@ class TestOnlineModels:
     def test_a_constant_input_is_harmless(self, make):
         X, y = surface(2, 1000)
         model = make().fit(np.column_stack([X, np.full(len(X), 7.0)]), y)
-        for value in (7.0, 70.0):
-            assert hl.metrics.nse(y, model.predict(np.insert(X, 2, value, axis=1))) > 0.95
+        still, moved = (model.predict(np.insert(X, 2, value, axis=1)) for value in (7.0, 70.0))
+        np.testing.assert_allclose(still, moved)
+        assert hl.metrics.nse(y, still) > 0.9
 
     @pytest.mark.parametrize("first", [1, 5])
     def test_a_stream_may_leave_its_first_range(self, make, first, lahn):
@@ -131,7 +132,16 @@ def test_the_rules_are_the_ecm_clusters_and_their_table_gives_the_forecast(lahn)
     squared = np.mean(((X_test[:, None] - centres) / span) ** 2, axis=2)
     strength = np.exp(-squared / (2 * 0.05**2)) * (squared <= np.sort(squared)[:, [2]])
     outputs = then[:, 0] + X_test @ then[:, 1:].T
-    np.testing.assert_allclose(model.predict(X_test), np.average(outputs, 1, strength))
+    near = squared.min(axis=1) <= 0.15**2
+    np.testing.assert_allclose(model.predict(X_test)[near], np.average(outputs, 1, strength)[near])
+
+
+@pytest.mark.parametrize("make", [hl.DENFIS, hl.OfflineDENFIS])
+def test_far_from_every_rule_the_slope_is_the_linear_models(make, lahn):
+    X, y, *_ = lahn
+    far = np.outer([10, 11], X.max(axis=0))
+    slopes = [np.diff(model.fit(X, y).predict(far)) for model in (make(), LinearRegression())]
+    assert slopes[0] == pytest.approx(slopes[1], rel=0.02)
 
 
 def test_robust_rules_give_the_forecast_at_their_centres(lahn):

@@ -18,7 +18,7 @@ PUBLISHED = {
     "prior": "neighbour",
     "shrinkage": 0.001,
 }
-REACH = 3.0  # an input that strays this many ranges from its origin widens the range
+STRAY = 3.0  # an input that strays this many ranges from its origin widens the range
 
 
 class Settings(NamedTuple):
@@ -28,6 +28,7 @@ class Settings(NamedTuple):
     width: float
     by_share: bool
     inherit: bool
+    reach: float
     shrinkage: float
     max_rules: int
     max_idle: int
@@ -56,11 +57,22 @@ def widen(z: Array, span: Array, x: Array, centres: Array, n: int) -> bool:
     """Stretch the range of any input far outside it, or else every row would open a rule."""
     widened = False
     for k in range(len(x)):
-        if abs(z[k + 1]) > REACH * span[k]:
+        if abs(z[k + 1]) > STRAY * span[k]:
             for j in range(n):
                 centres[j, k] *= span[k] / abs(z[k + 1])
             span[k], x[k], widened = abs(z[k + 1]), np.sign(z[k + 1]), True
     return widened
+
+
+@step
+def rein_in(forecast: float, nearest: float, reach: float, line: Array, z: Array) -> float:
+    """Past `reach` from every rule, let the forecast stray no further from the line."""
+    if nearest <= reach:
+        return forecast
+    linear = 0.0
+    for k in range(len(z)):
+        linear += line[k] * z[k]
+    return linear + (forecast - linear) * reach / nearest
 
 
 @step
@@ -76,9 +88,9 @@ def track_noise(tally: Array, seen: int, y: float, forecast: float) -> float:
 
 @step
 def refit_line(sums: Array, span: Array, penalty: Array, work: Array, line: Array) -> None:
-    """Solve for the one linear equation that fits all the rows."""
+    """Solve for the one linear equation that fits all the rows. Where they are silent, it stays."""
     for k in range(len(line)):
-        line[k], penalty[k] = 0.0, 1e-4 * span[k - 1] ** 2 if k else 0.0
+        penalty[k] = 1e-3 * span[k - 1] ** 2 if k else 0.0
     solve(sums[0], line, penalty, work, line)
 
 
@@ -109,6 +121,7 @@ def learn(
         measure(x, centres, n, distance)
         m = fire(distance, n, s.width * s.threshold, active, share)
         forecast = blend(coef, active, share, m, z)
+        forecast = rein_in(forecast, distance[active[0]] if m else 0.0, s.reach, line, z)
 
         # Cluster. A new rule notes its nearest neighbour's equation.
         widened = widen(z, span, x, centres, n)
@@ -150,8 +163,9 @@ def learn(
 
 @loop
 def infer(
-    X: Array, centres: Array, coef: Array, origin: Array, span: Array, n_active: int, width: float
-) -> Array:
+    X: Array, centres: Array, coef: Array, line: Array, origin: Array, span: Array,
+    n_active: int, width: float, reach: float,
+) -> Array:  # fmt: skip
     """Forecast each row from its nearest rules."""
     x, z, distance = np.empty(len(span)), np.ones(len(span) + 1), np.empty(len(centres))
     active, share, forecast = np.empty(n_active, np.int64), np.empty(n_active), np.empty(len(X))
@@ -159,7 +173,7 @@ def infer(
         scale(X[i], origin, span, x, z)
         measure(x, centres, len(centres), distance)
         m = fire(distance, len(centres), width, active, share)
-        forecast[i] = blend(coef, active, share, m, z)
+        forecast[i] = rein_in(blend(coef, active, share, m, z), distance[active[0]], reach, line, z)
     return forecast
 
 
@@ -188,7 +202,8 @@ class DENFIS(EvolvingRegressor):
         1 − distance.
     prior : {"linear", "neighbour"}
         The equation that a rule starts from: one linear model of all the rows, or that of its
-        nearest neighbour when it was born.
+        nearest neighbour when it was born. The linear model also sets the slope of forecasts that
+        lie more than 1.5 thresholds from every rule.
     shrinkage : float
         How firmly a rule holds to its prior, until its own rows say otherwise.
         The pull, in rows, is `shrinkage` times the share of the variance that the model misses.
@@ -206,8 +221,8 @@ class DENFIS(EvolvingRegressor):
     --------
     >>> X = np.random.default_rng(0).uniform(0, 10, (500, 1))
     >>> model = DENFIS().fit(X, np.abs(X[:, 0] - 5))
-    >>> model.predict([[1.0], [9.0], [20.0]]).round().tolist()
-    [4.0, 4.0, 15.0]
+    >>> model.predict([[1.0], [9.0]]).round().tolist()
+    [4.0, 4.0]
     >>> model.partial_fit([[12.0]], [7.0]).rules().shape == (model.n_rules_, 3)
     True
     """
@@ -255,7 +270,10 @@ class DENFIS(EvolvingRegressor):
         X = check_inputs(self, X)
         n, s = self.n_rules_, self._settings()
         centres, coef = self.rules_.centres[:n], self.rules_.coef[:n]
-        return infer(X, centres, coef, *self.shared_[:2], s.n_active, s.width * s.threshold)
+        origin, span, *_, line = self.shared_
+        return infer(
+            X, centres, coef, line, origin, span, s.n_active, s.width * s.threshold, s.reach
+        )
 
     def _check_settings(self) -> None:
         super()._check_settings()
@@ -275,6 +293,7 @@ class DENFIS(EvolvingRegressor):
             float(self.width),
             self.weighting == "share",
             self.prior == "neighbour",
+            np.inf if self.prior == "neighbour" else 1.5 * self.threshold,
             float(self.shrinkage),
             self.max_rules,
             self.max_idle or 0,

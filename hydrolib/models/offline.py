@@ -103,13 +103,14 @@ class OfflineDENFIS(Regressor):
         linear = np.linalg.lstsq(np.column_stack([np.ones(len(X)), scaled]), y)[0]
         penalty = np.full(len(linear), float(self.shrinkage))
         coef = fit_rules(scaled, y, self.centres_, *self._firing(), linear, penalty)
-        self.coef_ = coef / np.append(1.0, unit)
+        self.coef_, self.line_ = coef / np.append(1.0, unit), linear / np.append(1.0, unit)
         return self
 
     def predict(self, X: ArrayLike) -> Array:
         """Forecast each row."""
         X = check_inputs(self, X)
-        return infer(X, self.centres_, self.coef_, self.origin_, self.span_, *self._firing())
+        fitted = self.centres_, self.coef_, self.line_, self.origin_, self.span_
+        return infer(X, *fitted, *self._firing(), 1.5 * self.threshold)
 
     def rules(self) -> pd.DataFrame:
         """Return the rules in the inputs' own units: each one's centre and linear equation."""

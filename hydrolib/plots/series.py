@@ -112,7 +112,7 @@ def _hang_rain(rain: pd.Series, ax: Axes) -> None:
     bottom, top = ax.get_ylim()
     ax.set_ylim(bottom, top + 0.45 * (top - bottom))
     above = _axis_behind(ax)
-    above.fill_between(rain.index, rain, step="pre", color=colour("Rain"), lw=0)
+    above.fill_between(rain.index, rain, step="pre", color=colour("Rain"), lw=0.5)
     wettest = np.nanmax([rain.max(), 0.1])
     above.set_yticks(plt.MaxNLocator(2).tick_values(0, wettest))
     above.set_ylim(3.2 * wettest, 0)
