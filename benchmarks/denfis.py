@@ -55,11 +55,13 @@ def accuracy_and_speed(train: Rows, test: Rows) -> pd.DataFrame:
     )
     forecast = [river.predict_one(dict(enumerate(x))) for x in test[0].tolist()]
     rows["river AMRules"] = row(forecast, len(river._rules) + 1, best_time(stream_river, 5))
+    low, span = X.min(), np.ptp(X)  # these two do far better on data scaled to [0, 1]
     for peer in (exTS(), ePL_KRLS_DISCO()):
         start = time.perf_counter()
-        peer.fit(X, y)
+        peer.fit((X - low) / span, (y - low) / span)
         seconds = time.perf_counter() - start
-        rows[type(peer).__name__] = row(np.ravel(peer.predict(test[0])), peer.n_rules(), seconds)
+        scaled = np.ravel(peer.predict((test[0] - low) / span))
+        rows[type(peer).__name__] = row(low + span * scaled, peer.n_rules(), seconds)
     table = pd.DataFrame(rows).T
     speed = table["Thousand rows a second"]
     return table.assign(**{"Speed ÷ AMRules": speed / speed["river AMRules"]})

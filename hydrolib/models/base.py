@@ -6,9 +6,10 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numpy as np
+from numba import njit
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
 
 Array = NDArray[np.float64]
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -64,7 +65,9 @@ def check_training(
     if not reset and _is_plain(estimator, X) and _is_finite(y, cast(Array, X).shape[:1]):
         return _writable(X), _writable(y)
     X, y = validate_data(estimator, X, y, reset=reset, dtype=np.float64, order="C", y_numeric=True)
-    return _writable(X), _writable(np.asarray_chkfinite(y, dtype=np.float64))
+    targets = np.asarray(y, dtype=np.float64)
+    assert_all_finite(targets, input_name="y")  # None, or the text "nan", has only now become NaN
+    return _writable(X), _writable(targets)
 
 
 def _writable(values: Any) -> Array:
@@ -89,5 +92,13 @@ def _is_finite(values: Any, shape: tuple[Any, ...]) -> bool:
         type(values) is np.ndarray
         and values.shape == shape
         and values.dtype == np.float64
-        and np.count_nonzero(np.isfinite(values)) == values.size
+        and _all_finite(_writable(values).ravel())
     )
+
+
+@njit(cache=True)
+def _all_finite(values: Array) -> bool:
+    total = 0.0
+    for value in values:
+        total += 0.0 * value  # NaN if the value is NaN or infinite
+    return total == 0

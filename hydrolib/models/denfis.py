@@ -95,20 +95,11 @@ def refit_line(sums: Array, span: Array, penalty: Array, work: Array, line: Arra
 
 
 @loop
-def learn(
-    X: Array,
-    y: Array,
-    first: int,
-    rules: Rules,
-    n: int,
-    seen: int,
-    shared: Shared,
-    s: Settings,
-    record: Record,
-) -> tuple[int, int]:
+def learn(X: Array, y: Array, first: int, n: int, seen: int, state: tuple) -> tuple[int, int]:
     """Forecast each row, cluster it, and update the rules that it fires."""
+    rules, s, record = Rules(*state[0]), Settings(*state[2]), Record(*state[3])
     centres, radii, sums, prior, coef, last_used = rules
-    origin, span, tally, line_sums, line = shared
+    origin, span, tally, line_sums, line = state[1]
     x, z, penalty = np.empty(len(span)), np.ones(len(line)), np.empty(len(line))
     active, share = np.empty(s.n_active, np.int64), np.empty(s.n_active)
     distance, work = np.empty(len(radii)), np.empty(sums.shape[1:])
@@ -305,8 +296,9 @@ class DENFIS(EvolvingRegressor):
         return Rules.empty(len(low), len(low))
 
     def _learn(self, X: Array, y: Array, first: int, record: Record) -> tuple[int, int]:
-        state = self.rules_, self.n_rules_, self.n_samples_seen_
-        return learn(X, y, first, *state, self.shared_, self._checked, record)
+        # Plain tuples: Numba is slow to recognise named ones, which would double a one-row call.
+        state = self.rules_[:], self.shared_[:], self._checked[:], record[:]
+        return learn(X, y, first, self.n_rules_, self.n_samples_seen_, state)
 
     def _table(self) -> pd.DataFrame:
         origin, span = self.shared_[:2]
