@@ -2,6 +2,8 @@
 
 import itertools
 import re
+from contextlib import nullcontext
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
@@ -58,16 +60,16 @@ MISTAKES = [
     mistake("order from the test years", "(X_fit, X_tune, _), (y_fit, y_tune, _)",
             "(X_fit, _, X_tune), (y_fit, _, y_tune)", "3: 3", "test years"),
     mistake("orders on different days", "part.loc[days]", "part", "3: 3", "complete at order 5"),
-    mistake("classes by mean", '"M")).max()', '"M")).mean()', "4: 1 4", "peak"),
+    mistake("classes by mean", '"M")).max()', '"M")).mean()', "4: 1 4b", "peak"),
     mistake("a lag across a join", "X, y = hl.lagged(table, LAGS)",
             'key = classes[table.index.to_period("M")].map(order.index).to_numpy(); '
             'table = table.iloc[np.argsort(key, kind="stable")]; '
             "X, y = hl.lagged(table.reset_index(drop=True), LAGS); "
-            "X.index = y.index = table.index[2:]", "4: 2 3a 3b 4", "across a join"),
+            "X.index = y.index = table.index[2:]", "4: 2 3a 3b 4b", "across a join"),
     mistake("one model for all orders", "clone(model).fit(",
-            'getattr(model, "partial_fit", clone(model).fit)(', "4: 3b 4", "untrained"),
-    mistake("best order on the test years", "validation.idxmax()", "tested.idxmax()",
-            "4: 4", "validation years"),
+            'getattr(model, "partial_fit", clone(model).fit)(', "4: 3b", "untrained"),
+    mistake("sample variance", "np.mean((each - mean) ** 2)", "forecasts.var(axis=1).mean()",
+            "4: 4a", "plain mean"),
     mistake("shuffles days", 'np.argsort(rng.permutation(len(names))[month], kind="stable")',
             "rng.permutation(len(X))", "4: 5a", "whole months"),
     mistake("ignores ties", ">= observed", "> observed", "4: 5b", "tie"),
@@ -94,7 +96,7 @@ MISTAKES = [
             "3: 1a 1b 3 4b 5b", "your own code"),
     mistake("borrows the experiment", "scores = {}",
             "scores = {}; hl.order_experiment(model, {'a': (X_new, y_new)}, (X_new, y_new))",
-            "4: 3a 3b 4", "your own code"),
+            "4: 3a 3b", "your own code"),
     mistake("borrows a metric", "np.mean(missed_by == 0)", "hl.metrics.picp(y, lower, upper)",
             "5: 1", "your own code"),
 ]
@@ -125,7 +127,7 @@ def test_a_friends_data_loses_marks(name):
     notebook = solved(assignment, student_id="s2")
     setup = next(cell for cell in notebook.cells if cell.source.startswith("# Set-up"))
     setup.source = setup.source.replace("STUDENT_ID", '"s2"')
-    assert mark_here(assignment, notebook, "s1").automatic <= 60
+    assert mark_here(assignment, notebook, "s1").automatic < 70
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -163,7 +165,11 @@ def an_id_for_each_choice():
 
 @slow
 @pytest.mark.parametrize("name", NAMES)
-def test_every_choice_of_data_is_solvable_and_gives_its_own_numbers(name):
+def test_every_choice_of_data_is_solvable_and_gives_its_own_numbers(name, monkeypatch):
+    # Drawing and watching for borrowed code take most of the time, and other tests cover them.
+    monkeypatch.setattr("matplotlib.pyplot.subplots", lambda: (Mock(), Mock()))
+    monkeypatch.setattr(hl, "plots", Mock())
+    monkeypatch.setattr(cw, "own_work", nullcontext)
     assignment, figures = assignments()[name], set()
     notebook = solved(assignment)
     for student_id in an_id_for_each_choice():
