@@ -16,7 +16,7 @@ from hydrolib.studies.sites import MAARKEBEEK_AREA, Site
 #: Rough lengths of channel from each sub-basin to Leun, km. The calibrated roughness offsets them.
 LAHN_REACHES = {"marburg": 60.0, "asslar": 20.0, "leun": 25.0}
 AREA_BOUNDS = {"area": (MAARKEBEEK_AREA / 10, MAARKEBEEK_AREA)}
-WARM_UP = pd.Timedelta(days=365)
+WARM_UP = pd.DateOffset(years=1)
 
 
 class Calibrated(NamedTuple):
