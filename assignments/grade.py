@@ -10,7 +10,7 @@ from joblib import cpu_count
 
 from assignments import feedback, written
 from assignments.kernel import Kernel
-from assignments.marking import TIMEOUT, Result, mark
+from assignments.marking import TIMEOUT, Result, mark, unmarked
 from assignments.placing import Submission, collect
 from assignments.sources import Assignment, CourseworkError, load_assignments
 from assignments.spreadsheet import write_rows
@@ -48,8 +48,12 @@ def grade(
 
 def mark_in_kernel(submission: Submission, timeout: float) -> Result:
     """Mark one notebook in a kernel of its own."""
-    with Kernel() as kernel:
-        return mark(submission, kernel, timeout)
+    try:
+        with Kernel() as kernel:
+            return mark(submission, kernel, timeout)
+    except OSError as error:  # one notebook's wreckage must not stop the others
+        submission.notes.append("It could not be run, so it needs marking again.")
+        return unmarked(submission, f"The kernel failed: {error}")
 
 
 def rehearse(assignment: Assignment) -> None:

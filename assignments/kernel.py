@@ -13,8 +13,6 @@ import psutil
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
 
-from assignments.sources import CourseworkError
-
 MAX_GIGABYTES = 2
 START_SECONDS = 120
 INTERRUPT_SECONDS = 3
@@ -74,7 +72,7 @@ class Kernel:
         self._client.start_channels(iopub=False, stdin=False, hb=False, control=False)
         self._running = True
         if self._execute("pass", START_SECONDS).status != "ok":
-            raise CourseworkError("A Jupyter kernel would not start. Is ipykernel installed?")
+            raise ChildProcessError("it would not start. Is ipykernel installed?")
 
     def _catch_up(self) -> None:
         for position, (code, seconds) in enumerate(self._history):

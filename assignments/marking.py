@@ -40,13 +40,17 @@ class Result:
         return sum(part.points for part in checks if part.name not in self.faults)
 
 
+def unmarked(submission: Submission, reason: str) -> Result:
+    """Return a result in which every check has failed for one reason."""
+    faults = {part.name: reason for part in submission.assignment.parts if part.kind == "check"}
+    return Result(submission, faults, list(submission.notes))
+
+
 def mark(submission: Submission, runner: Runner, timeout: float = TIMEOUT) -> Result:
     """Mark one notebook, on the data that the submission's ID picks."""
     result = Result(submission, notes=list(submission.notes))
     if not any(slot.cell or slot.added for slot in submission.slots):
-        parts = submission.assignment.parts
-        result.faults = {p.name: "There was no work to mark." for p in parts if p.kind == "check"}
-        return result
+        return unmarked(submission, "There was no work to mark.")
     session = _Session(runner, timeout, submission.student_id)
     for slot in submission.slots:
         part = slot.part
@@ -55,9 +59,11 @@ def mark(submission: Submission, runner: Runner, timeout: float = TIMEOUT) -> Re
                 result.faults[part.name] = fault
             if slot.changed or slot.cell is None:
                 result.notes.append(f"'{part.title}' was edited or missing: the original was used.")
+        session.setting_up &= part.kind != "task"
         for title, code in _code(slot):
             outcome = session.run(code)
-            if outcome.status != "ok" and part.kind != "given":
+            knock_on = outcome.status == "error" and code == part.released and part.kind == "given"
+            if outcome.status != "ok" and not knock_on:
                 result.notes.append(f"{title} {_what_happened(outcome)}.")
     if (outcome := session.run(FIGURES, replay=False)).error == "LookupError":
         result.figures = outcome.message
@@ -84,12 +90,14 @@ class _Session:
     student_id: str
     mishaps: int = 0
     overran: bool = False
+    setting_up: bool = True  # imports need the full time, whatever went before
 
     def run(self, code: str, replay: bool = True) -> Outcome:
         if self.mishaps >= MAX_MISHAPS:
             return Outcome("timeout")
         self.runner.run(f"STUDENT_ID = {self.student_id!r}", self.timeout, replay)
-        outcome = self.runner.run(code, self.timeout / 4 if self.overran else self.timeout, replay)
+        hurried = self.overran and not self.setting_up
+        outcome = self.runner.run(code, self.timeout / 4 if hurried else self.timeout, replay)
         self.mishaps += outcome.status in ("timeout", "died")
         self.overran |= outcome.status == "timeout"
         return outcome

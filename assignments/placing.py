@@ -64,10 +64,10 @@ def collect(folder: Path, assignments: list[Assignment]) -> tuple[list[Submissio
     for submission in chosen.values():
         if not roster:
             _confirm_id(submission, list(chosen.values()))
-        if submission.typed_id and _words(submission.typed_id) != _words(submission.student_id):
+        typed, used = submission.typed_id, submission.student_id
+        if typed and typed.casefold().split() != used.casefold().split():
             submission.notes.append(
-                f"The notebook gives the ID {submission.typed_id}, "
-                f"but it was marked on the data of {submission.student_id}."
+                f"The notebook gives the ID {typed}, but it was marked on the data of {used}."
             )
     handed_in = {name for _, name in chosen}
     submissions = [

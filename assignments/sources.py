@@ -45,8 +45,9 @@ class Part:
 
     @property
     def title(self) -> str:
-        """The cell's first line, without its markup."""
-        return first_line(self.released).strip("#*. ") or self.name
+        """The cell's first line, without its markup, or else its name."""
+        line = first_line(self.released).strip("#*. ")
+        return line if line and not line.startswith("YOUR ") else self.name
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from assignments.sources import ID_LINE, Assignment, Part, first_line
 
 MAX_MEGABYTES = 50
 CELL_START = re.compile(r'\{\s*"(?:attachments|cell_type|id)"')
-STUBS = ("YOUR ANSWER HERE", "# YOUR CODE HERE", "raise NotImplementedError()")
+STUB = "YOUR ANSWER HERE"
 
 
 @dataclass(frozen=True)
@@ -38,15 +38,23 @@ class Slot:
         return self.cell is not None and self.cell.source.split() != self.part.released.split()
 
     @property
-    def answer(self) -> str:
-        """What the student wrote, in the cell or in text cells below it."""
-        cells = [self.cell] if self.cell else []
-        cells += [cell for cell in self.added if not cell.is_code]
-        text = "\n\n".join(cell.source for cell in cells).strip()
-        for stub in STUBS:
-            text = text.replace(stub, "")
-        heading = first_line(self.part.released)
-        return text.removeprefix(heading).strip()
+    def writing(self) -> str:
+        """The lines that the student put into the cell, and any text cells they added below."""
+        lines = self.cell.source.splitlines() if self.cell else []
+        given = self.part.released.splitlines()
+        own = "\n".join(line for line in lines if line not in given or not line.strip())
+        own = own.strip().removeprefix(first_line(self.part.released)).replace(STUB, "")
+        return "\n\n".join([own, *(c.source for c in self.added if not c.is_code)]).strip()
+
+
+def written_answers(slots: list[Slot]) -> dict[str, str]:
+    """Return each written answer by its name, even if it was put in or under the question."""
+    texts = {}
+    for k, slot in enumerate(slots):
+        if slot.part.kind == "written":
+            above = slots[k - 1].writing if k and slots[k - 1].part.kind == "text" else ""
+            texts[slot.part.name] = f"{above}\n\n{slot.writing}".strip()
+    return texts
 
 
 def read_cells(path: Path) -> tuple[list[Cell], str]:

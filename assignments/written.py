@@ -8,10 +8,11 @@ from pathlib import Path
 from assignments.marking import Result
 from assignments.sources import CourseworkError, Part
 from assignments.spreadsheet import read_rows, write_rows
+from assignments.work import written_answers
 
 COLUMNS = [
     *("student", "assignment", "question", "answer", "figures"),
-    *("out_of", "mark", "comment", "note", "key"),
+    *("out_of", "mark", "comment", "note", "file", "key"),
 ]
 MAX_CHARACTERS = 20_000  # a spreadsheet's cell holds about 32,000
 SUPERSEDED = "Not counted: this answer has changed, or is no longer in the submissions."
@@ -57,7 +58,7 @@ def _number(text: str) -> float:
 def answers(result: Result, sheet: Sheet) -> list[Answer]:
     """Return a submission's answers with their marks. A blank answer has 0."""
     submission, found = result.submission, []
-    texts = {slot.part.name: slot.answer for slot in submission.slots}
+    texts = written_answers(submission.slots)
     for part in (p for p in submission.assignment.parts if p.kind == "written"):
         text = texts.get(part.name, "")
         # Spreadsheets rewrite IDs such as 007, so rows are matched by a key that they leave alone.
@@ -93,6 +94,7 @@ def write_sheet(path: Path, results: list[Result], sheet: Sheet) -> None:
             "out_of": answer.part.points,
             "mark": answer.mark,
             "note": " ".join(notes),
+            "file": result.submission.file,
             "key": answer.key,
         }
     for key, row in sheet.items():

@@ -6,13 +6,17 @@ from functools import cache
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+import pytest
+
+pytest.importorskip("nbgrader", reason="the coursework extra is not installed")
+
 import nbformat
 
 from assignments.kernel import Outcome
 from assignments.marking import mark
 from assignments.placing import Submission
 from assignments.sources import load_assignments
-from assignments.work import Cell, line_up
+from assignments.work import Cell, line_up, read_cells
 
 SOURCE = Path(__file__).parent.parent / "assignments" / "source"
 
@@ -25,8 +29,8 @@ def assignments():
 def solved(assignment, *edits, student_id="your-id"):
     """The released notebook with the model answers typed in, and each (old, new) edit made."""
     notebook = copy.deepcopy(assignment.released)
-    model = nbformat.read(assignment.path, as_version=4)
-    for cell, answer, part in zip(notebook.cells, model.cells, assignment.parts, strict=True):
+    model = read_cells(assignment.path)[0]
+    for cell, answer, part in zip(notebook.cells, model, assignment.parts, strict=True):
         if part.kind in ("task", "written"):
             lines = answer.source.splitlines()
             cell.source = "\n".join(line for line in lines if " SOLUTION" not in line)
@@ -53,7 +57,7 @@ class InProcess:
 
     def run(self, code, seconds, replay=True):
         try:
-            with warnings.catch_warnings(), plt.rc_context():
+            with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
                 exec(code, self.names)
         except Exception as error:
@@ -69,4 +73,5 @@ def mark_here(assignment, notebook, student_id="s1", runner=None):
         for c in notebook.cells
     ]
     submission = Submission(student_id, student_id, assignment, slots=line_up(assignment, cells))
-    return mark(submission, runner or InProcess())
+    with plt.rc_context():
+        return mark(submission, runner or InProcess())

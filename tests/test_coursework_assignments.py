@@ -3,12 +3,13 @@
 import itertools
 import re
 from contextlib import nullcontext
-from unittest.mock import Mock
+from unittest.mock import Mock, patch
 
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from joblib import Parallel, delayed
 
 import hydrolib as hl
 from hydrolib.studies import coursework as cw
@@ -163,21 +164,28 @@ def an_id_for_each_choice():
             return list(found.values())
 
 
-@slow
-@pytest.mark.parametrize("name", NAMES)
-def test_every_choice_of_data_is_solvable_and_gives_its_own_numbers(name, monkeypatch):
+def solve_for(student_id):
     # Drawing and watching for borrowed code take most of the time, and other tests cover them.
-    monkeypatch.setattr("matplotlib.pyplot.subplots", lambda: (Mock(), Mock()))
-    monkeypatch.setattr(hl, "plots", Mock())
-    monkeypatch.setattr(cw, "own_work", nullcontext)
-    assignment, figures = assignments()[name], set()
-    notebook = solved(assignment)
-    for student_id in an_id_for_each_choice():
-        result = mark_here(assignment, notebook, student_id, DataChecksOnly())
+    with (
+        patch("matplotlib.pyplot.subplots", lambda: (Mock(), Mock())),
+        patch.object(hl, "plots", Mock()),
+        patch.object(cw, "own_work", nullcontext),
+    ):
+        results = [
+            mark_here(assignment, solved(assignment), student_id, DataChecksOnly())
+            for assignment in assignments().values()
+        ]
+    for result in results:
         assert result.faults == {}, cw.describe(student_id)
-        assert result.figures and not re.search(r"\b(nan|inf)\b", result.figures, re.I)
-        figures.add(result.figures)
-    assert len(figures) == len(cw.CHOICES)
+        assert re.search(r"\d", result.figures), cw.describe(student_id)
+        assert not re.search(r"\b(nan|inf)\b", result.figures, re.I), cw.describe(student_id)
+    return [result.figures for result in results]
+
+
+@slow
+def test_every_choice_of_data_is_solvable_and_gives_its_own_numbers():
+    figures = Parallel(n_jobs=2)(map(delayed(solve_for), an_id_for_each_choice()))
+    assert len(set(itertools.chain(*figures))) == len(NAMES) * len(cw.CHOICES)
 
 
 @given(st.text().filter(str.split))
@@ -196,7 +204,8 @@ def test_an_id_picks_the_same_data_on_every_machine():
 
 
 def test_a_record_is_the_students_to_change():
-    cw.record("s1").iloc[:] = -1.0
+    river = cw.record("s1")
+    river.iloc[:] = -1.0
     assert cw.record("s1").min(axis=None) >= 0
 
 

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
@@ -20,12 +21,13 @@ from coursework_support import SOURCE, InProcess, assignments, hand_in, mark_her
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from assignments.grade import grade, mark_in_kernel, report
+from assignments.kernel import Kernel
 from assignments.marking import mark
 from assignments.placing import collect
 from assignments.release import release
 from assignments.sources import CourseworkError, load_assignments
 from assignments.spreadsheet import read_rows, write_rows
-from assignments.work import read_cells
+from assignments.work import read_cells, written_answers
 
 slow = pytest.mark.slow
 DOUBLE, TRIPLE = "return 2 * x", "return 3 * x"
@@ -229,6 +231,23 @@ def test_added_cells_count_even_when_the_metadata_is_lost(small, folder):
     assert table(output / "written.csv")[0]["answer"] == "Snow."
 
 
+def test_an_answer_is_found_in_or_under_its_question(folder):
+    assignment = assignments()["a5_intervals"]
+    notebook = solved(assignment)
+    for cell, part in zip(notebook.cells, assignment.parts, strict=True):
+        cell.source = part.released
+    notebook.cells[-6].source += "\nIn the question."
+    notebook.cells[-1].source = "**Answer C.** On the heading's line.\n\nYOUR ANSWER HERE"
+    notebook.cells.insert(-3, new_markdown_cell("Under the question."))
+    hand_in(folder / "s1.ipynb", notebook)
+    found = written_answers(collect(folder, [assignment])[0][0].slots)
+    assert list(found.values()) == [
+        "In the question.",
+        "Under the question.",
+        "On the heading's line.",
+    ]
+
+
 def test_a_corrupt_file_earns_what_can_be_read_of_it(small, folder):
     text = hand_in(folder / "whole.ipynb", solved(small)).read_text()
     (folder / "cut.ipynb").write_text(text[: text.index(TRIPLE)])
@@ -338,7 +357,8 @@ def test_an_impossible_mark_is_refused_and_the_sheet_kept(small, folder, typed):
     ("code", "note"),
     [
         ("import os; os._exit(1)", "killed the kernel"),
-        ("while True: print('x' * 1000)", "ran out of time"),
+        pytest.param("while True: print('x' * 1000)", "ran out of time", marks=slow),
+        ("import time; time.sleep(1000)", "ran out of time"),
         pytest.param("exit()", "killed the kernel", marks=slow),
         pytest.param("sum(range(10**15))", "ran out of time", marks=slow),  # deaf to interrupts
         pytest.param("input()", "raised an error", marks=slow),
@@ -352,6 +372,24 @@ def test_marks_are_earned_before_and_after_a_bad_cell(small, folder, code, note)
     result = mark_in_kernel(collect(folder, [small])[0][0], timeout=3)
     assert result.automatic == 3
     assert len(result.notes) == 1 and note in result.notes[0]
+
+
+@slow
+def test_a_kernel_that_cannot_be_restarted_stops_only_its_own_notebook(small, folder):
+    notebook = solved(small)
+    notebook.cells.insert(5, new_code_cell("import os; os._exit(1)"))
+    hand_in(folder / "s1.ipynb", notebook)
+    start, starts = Kernel._start, []
+
+    def start_once(kernel):
+        starts.append(kernel)
+        if len(starts) > 1:
+            raise OSError("no space left")
+        start(kernel)
+
+    with patch.object(Kernel, "_start", start_once):
+        result = mark_in_kernel(collect(folder, [small])[0][0], timeout=30)
+    assert "needs marking again" in result.notes[-1]
 
 
 @slow
