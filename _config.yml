@@ -40,6 +40,11 @@ sphinx:
     myst_heading_anchors: 3
     autodoc_typehints: none
     autodoc_member_order: bysource
+    autodoc_default_options:
+      members: true
+      inherited-members: BaseEstimator, RegressorMixin, ClusterMixin, tuple
+      exclude-members: set_fit_request, set_partial_fit_request, set_predict_request, set_score_request
+    default_role: code
     napoleon_use_ivar: true
     html_static_path: [_static]
     html_theme_options:

@@ -26,7 +26,7 @@ def mackey_glass(first: int, last: int) -> Rows:
 def accuracy_and_speed(train: Rows, test: Rows) -> pd.DataFrame:
     """Train each model in one pass and test it frozen. NDEI is RMSE over the standard deviation."""
     X, y = train
-    records = [dict(enumerate(row)) for row in X.tolist()]
+    records: list[dict[Any, float]] = [dict(enumerate(row)) for row in X.tolist()]
 
     def row(forecast: Any, rules: int, seconds: float) -> dict[str, float]:
         ndei = hl.metrics.rmse(test[1], forecast) / test[1].std()

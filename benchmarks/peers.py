@@ -5,6 +5,8 @@ Plain peers see three lags of each column. Tuned ones also see recent changes, t
 running means, and predict a change in flow.
 """
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from lightgbm import LGBMRegressor
@@ -14,7 +16,13 @@ from sklearn.linear_model import LinearRegression
 from hydrolib.studies.forecasting import boosted_trees, plain_inputs, tuned_inputs
 
 LEVEL = 0.9
-TREES = {"n_estimators": 300, "num_leaves": 8, "learning_rate": 0.05, "verbose": -1, "n_jobs": 1}
+TREES: dict[str, Any] = {
+    "n_estimators": 300,
+    "num_leaves": 8,
+    "learning_rate": 0.05,
+    "verbose": -1,
+    "n_jobs": 1,
+}
 
 
 def tuned_lightgbm(table: pd.DataFrame, start: pd.Timestamp) -> pd.Series:

@@ -1,9 +1,11 @@
 """Count time in a record's own steps."""
 
+from typing import TypeAlias
+
 import numpy as np
 import pandas as pd
 
-Step = pd.Timedelta | int  # a duration, or a whole number of calendar months
+Step: TypeAlias = pd.Timedelta | int  # a duration, or a whole number of calendar months
 
 
 def step_numbers(index: pd.Index) -> np.ndarray:

@@ -35,7 +35,8 @@ def r2(observed: ArrayLike, simulated: ArrayLike) -> float:
     >>> round(r2([1, 2, 3], [10, 20, 30]), 6)
     1.0
     """
-    return _correlation(*_align(observed, simulated=simulated), "R²") ** 2
+    o, s = _align(observed, simulated=simulated)
+    return _correlation(o, s, "R²") ** 2
 
 
 def rmse(observed: ArrayLike, simulated: ArrayLike) -> float:

@@ -2,6 +2,7 @@ import copy
 import gzip
 import json
 import os
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -219,3 +220,10 @@ def test_a_failed_save_keeps_the_old_file(fitted, tmp_path, monkeypatch):
         fitted[3].save(tmp_path / "model")
     assert os.listdir(tmp_path) == ["model"]
     assert hl.Forecaster.load(tmp_path / "model").lead == 1
+
+
+def test_a_version_1_file_still_gives_what_it_gave_when_written():
+    loaded = hl.Forecaster.load(Path(__file__).parent / "data" / "forecaster-v1.json.gz")
+    out = loaded.hindcast(hl.load_catchments()["fulda"].loc["1981"])
+    expected = [[0.824044, 0.767712, 0.913316], [1.293508, 1.030494, 1.916359]]
+    np.testing.assert_allclose(out.iloc[[0, -1]], expected, atol=1e-5)

@@ -88,7 +88,7 @@ class Forecaster(BaseEstimator):
         past = dated(past)
         if len(past) < MIN_ROWS + self.lead:
             raise ValueError(
-                f"The record is too short: it has {len(past)} rows and needs {MIN_ROWS + self.lead}."
+                f"The record is too short: {len(past)} rows, and it needs {MIN_ROWS + self.lead}."
             )
         self.step_ = time_step(past.index)
         inputs = self._measure(past)

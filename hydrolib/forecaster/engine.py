@@ -56,7 +56,7 @@ class Engine:
         premises = [k for k, name in enumerate(ends) if name in ("flow", "water")]
         model = RobustDENFIS(threshold, width=0.2, floor=0.06, shrinkage=20, premises=premises)
         n_cues = read_cues(sample, root[:1]).shape[1]
-        error = max(np.nanmean(np.abs(root[lead:] - root[:-lead])), 1e-6)
+        error = max(float(np.nanmean(np.abs(root[lead:] - root[:-lead]))), 1e-6)
         band = Band.new(n_cues, error, 1.25 * NormalDist().inv_cdf((1 + level) / 2))
         shapes = [(lead, len(sample)), (lead, n_cues), lead, (lead, 4), (lead, 3)]
         pending = Pending._make(np.full(shape, np.nan) for shape in shapes)

@@ -96,7 +96,8 @@ class Inputs:
         rain = rows[self.rain] / (self.mean[self.rain] or 1.0)
         rain = np.minimum(rain, np.sqrt(rain * self.wettest))  # past the record, keep flow linear
         known = np.where(np.isnan(rain), np.nan, 1.0)
-        water, demand, inputs = np.nan_to_num(rain, nan=1.0), 0.9, {}
+        water, demand = np.nan_to_num(rain, nan=1.0), np.full(len(rain), 0.9)
+        inputs: Columns = {}
         if self.temperature:
             water, demand, inputs = self._of_snow(water, rows[self.temperature], size, known)
         recent = self._smooth("recent", water, 10 / self.days, start=1.0)
@@ -190,7 +191,7 @@ class Inputs:
         return both[:-1]
 
     def _smooth(
-        self, name: str, values: Array, half_life: float, start: float = 1.0, falls: bool = False
+        self, name: str, values: Array, half_life: float, start: float = np.nan, falls: bool = False
     ) -> Array:
         """Return a running mean. With `falls`, it drops at once, and so traces the baseflow."""
         share = 1 - 0.5 ** (1 / half_life)

@@ -1,4 +1,4 @@
-"""The saved form of a Forecaster: gzipped JSON, which holds every number exactly and runs no code."""
+"""A saved Forecaster: gzipped JSON, which holds every number exactly and runs no code."""
 
 import gzip
 import json

@@ -15,7 +15,9 @@ def smooth(values: Array, rising: float, falling: float, state: Array) -> Array:
     """Follow `values`, closing these shares of the gap at each step. A missing value is skipped."""
     out = np.empty(len(values))
     for i, value in enumerate(values):
-        if not np.isnan(value):
+        if np.isnan(state[0]):
+            state[0] = value
+        elif not np.isnan(value):
             state[0] += (rising if value > state[0] else falling) * (value - state[0])
         out[i] = state[0]
     return out

@@ -13,10 +13,9 @@ from sklearn.utils import check_random_state
 
 from hydrolib.intervals.scale import Rows, Scale, choose_knee
 from hydrolib.metrics import check_level
-from hydrolib.models.base import Regressor, atomic, check_inputs, check_training
+from hydrolib.models.base import Array, Regressor, atomic, check_inputs, check_training
 from hydrolib.models.network import (
     LEAST_VARIANCE,
-    Array,
     NeuralNetwork,
     one_thread,
     squared_error,
@@ -75,7 +74,7 @@ class IntervalMethod(Regressor, ABC):
         """Learn the forecast and its interval from rows in time order, in any units."""
         check_level(self.level)
         given, target = check_training(self, X, y)
-        self._check_rows(*given.shape, self.level)
+        self._check_rows(len(given), given.shape[1], self.level)
         stops = target.min() >= 0 if self.non_negative is None else self.non_negative
         self.floor_ = 0.0 if stops else -np.inf
         self.trickle_ = TRICKLE * target.mean() if target.min() == self.floor_ else self.floor_

@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 from hydrolib.intervals.base import GaussianMethod, Random
 from hydrolib.intervals.noise import NoiseModel
 from hydrolib.intervals.scale import Rows
-from hydrolib.models.base import check_inputs
-from hydrolib.models.network import Array, check_count
+from hydrolib.models.base import Array, check_count, check_inputs
 from hydrolib.progress import progress
 
 

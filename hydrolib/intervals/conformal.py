@@ -8,7 +8,7 @@ import numpy as np
 from hydrolib.intervals.base import ROUNDING, IntervalMethod, Random
 from hydrolib.intervals.noise import NoiseModel
 from hydrolib.intervals.scale import Rows
-from hydrolib.models.network import Array, check_count
+from hydrolib.models.base import Array, check_count
 from hydrolib.progress import progress
 
 STRETCHES = 12

@@ -5,7 +5,7 @@ from scipy.special import stdtrit
 
 from hydrolib.intervals.base import GaussianMethod, Random, quadratic_form
 from hydrolib.intervals.scale import Rows
-from hydrolib.models.network import Array
+from hydrolib.models.base import Array
 
 
 class Delta(GaussianMethod):

@@ -8,7 +8,8 @@ from hydrolib.intervals.base import GaussianMethod, Random, quadratic_form
 from hydrolib.intervals.bootstrap import resample
 from hydrolib.intervals.noise import NoiseModel
 from hydrolib.intervals.scale import Rows
-from hydrolib.models.network import Array, check_count, squared_error
+from hydrolib.models.base import Array, check_count
+from hydrolib.models.network import squared_error
 
 REFIT_STEPS = 3
 

@@ -8,8 +8,8 @@ from numpy.random import Generator
 from hydrolib.intervals import search
 from hydrolib.intervals.base import IntervalMethod, Random
 from hydrolib.intervals.scale import Rows
-from hydrolib.models.base import check_number
-from hydrolib.models.network import LEAST_VARIANCE, Array, check_count
+from hydrolib.models.base import Array, check_count, check_number
+from hydrolib.models.network import LEAST_VARIANCE
 
 HOTTEST, COLDEST = 1e-2, 5e-4
 

@@ -5,7 +5,8 @@ import numpy as np
 from hydrolib.intervals.base import GaussianMethod, Random
 from hydrolib.intervals.noise import NoiseModel
 from hydrolib.intervals.scale import Rows
-from hydrolib.models.network import Array, squared_error
+from hydrolib.models.base import Array
+from hydrolib.models.network import squared_error
 
 
 class MeanVariance(GaussianMethod):

@@ -9,8 +9,8 @@ from hydrolib.intervals.base import IntervalMethod, Random
 from hydrolib.intervals.noise import NoiseModel
 from hydrolib.intervals.scale import Rows
 from hydrolib.metrics import check_level
-from hydrolib.models.base import check_inputs, check_number
-from hydrolib.models.network import LEAST_VARIANCE, Array, check_count
+from hydrolib.models.base import Array, check_count, check_inputs, check_number
+from hydrolib.models.network import LEAST_VARIANCE
 
 #: Rows simulated at a time, which bounds the memory.
 BATCH = 2000

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hydrolib.models.network import LEAST_VARIANCE, Array, with_bias
+from hydrolib.models.base import Array
+from hydrolib.models.network import LEAST_VARIANCE, with_bias
 
 #: Where the scale may turn from straight to logarithmic, as shares of a column's mean.
 KNEES = (1.0, 0.3, 0.1)

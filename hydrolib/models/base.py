@@ -44,10 +44,10 @@ def check_number(name: str, value: object, low: float, high: float = np.inf) -> 
         raise ValueError(f"{name} must be a finite number above {low}{limit}, not {value!r}.")
 
 
-def check_count(name: str, value: object) -> None:
-    """Raise unless `value` is a whole number, 1 or more."""
-    if not (isinstance(value, numbers.Integral) and int(value) >= 1):
-        raise ValueError(f"{name} must be a whole number, 1 or more, not {value!r}.")
+def check_count(name: str, value: object, least: int = 1) -> None:
+    """Raise unless `value` is a whole number, `least` or more."""
+    if not (isinstance(value, numbers.Integral) and int(value) >= least):
+        raise ValueError(f"{name} must be a whole number, {least} or more, not {value!r}.")
 
 
 def check_inputs(estimator: BaseEstimator, X: ArrayLike) -> Array:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from hydrolib.models.network import Array, NeuralNetwork, check_count
+from hydrolib.models.base import Array, check_count
+from hydrolib.models.network import NeuralNetwork
 
 
 class EmotionalNetwork(NeuralNetwork):

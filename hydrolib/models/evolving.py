@@ -97,7 +97,7 @@ class EvolvingRegressor(Regressor):
         rows = check_training(self, X, y, reset=False)
         if self._checked != (values := self._settings()):  # set_params was called
             self._check_settings()
-            self._checked: tuple[Any, ...] = values
+            self._checked: Any = values
         return rows
 
     @atomic

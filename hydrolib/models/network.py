@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_random_state
 from threadpoolctl import ThreadpoolController
 
-from hydrolib.models.base import Array, Regressor, atomic, check_inputs, check_training
+from hydrolib.models.base import Array, Regressor, atomic, check_count, check_inputs, check_training
 
 #: Given a network's outputs, a loss returns the negative log-likelihood, the change it
 #: wants in each output, and the weight (one over the variance) of each such change.
@@ -39,12 +39,6 @@ def squared_error(target: Array, importance: Array | None = None) -> Loss:
 def with_bias(inputs: Array) -> Array:
     """Append a column of ones, and store by column, which the Jacobian reads fastest."""
     return np.vstack([inputs.T, np.ones(len(inputs))]).T
-
-
-def check_count(name: str, value: int, least: int) -> None:
-    """Raise a ValueError unless ``value`` is a whole number of at least ``least``."""
-    if not isinstance(value, int | np.integer) or value < least:
-        raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
 
 
 class NeuralNetwork(Regressor):
@@ -183,7 +177,7 @@ class NeuralNetwork(Regressor):
 
         def evaluate(trial: Array) -> tuple[float, Array, Array | float]:
             value, errors, precision = loss(self.forward(trial, inputs))
-            return value + pull * (trial @ trial) / 2, errors, precision
+            return value + pull * float(trial @ trial) / 2, errors, precision
 
         cost, errors, precision = evaluate(weights)
         identity, damping, step = np.eye(len(weights)), 0.001, 0

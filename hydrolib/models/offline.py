@@ -29,8 +29,8 @@ def ecmc(X: Array, centres: Array, threshold: float, rounds: int = 30) -> Array:
         home = nearest_centre(X, centres)
         offset = X - centres[home]
         pull = 1 / np.maximum(np.linalg.norm(offset, axis=1), 1e-9)
-        move = np.column_stack([np.bincount(home, pull * o, len(centres)) for o in offset.T])
-        move /= np.maximum(np.bincount(home, pull, len(centres)), 1e-300)[:, None]
+        tug = np.column_stack([np.bincount(home, pull * o, len(centres)) for o in offset.T])
+        move = tug / np.maximum(np.bincount(home, pull, len(centres)), 1e-300)[:, None]
         # A point stays in reach while |offset − t·move|² ≤ limit, a quadratic in t.
         a, b = np.sum(move[home] ** 2, axis=1), np.sum(offset * move[home], axis=1)
         slack = np.maximum(limit - np.sum(offset**2, axis=1), 0)
@@ -100,7 +100,7 @@ class OfflineDENFIS(Regressor):
         clusters = ECM(self.threshold).fit(scaled)
         self.centres_ = ecmc(scaled, clusters.cluster_centers_, self.threshold)
         self.n_rules_ = len(self.centres_)
-        linear = np.linalg.lstsq(np.column_stack([np.ones(len(X)), scaled]), y)[0]
+        linear = np.linalg.lstsq(np.column_stack([np.ones(len(X)), scaled]), y)[0].astype(float)
         penalty = np.full(len(linear), float(self.shrinkage))
         coef = fit_rules(scaled, y, self.centres_, *self._firing(), linear, penalty)
         self.coef_, self.line_ = coef / np.append(1.0, unit), linear / np.append(1.0, unit)

@@ -33,8 +33,8 @@ class Rules(NamedTuple):
     def enlarged(self) -> Self:
         """Return a copy with twice the room."""
         extra = max(len(self.radii), 32)
-        return self._make(
-            np.concatenate([a, np.zeros((extra, *a.shape[1:]), a.dtype)]) for a in self
+        return type(self)(
+            *(np.concatenate([a, np.zeros((extra, *a.shape[1:]), a.dtype)]) for a in self)
         )
 
 
