@@ -43,8 +43,10 @@ def collect(folder: Path, assignments: list[Assignment]) -> tuple[list[Submissio
     roster = _read_roster(folder / ROSTER)
     students = {student_id.casefold(): (name, student_id) for student_id, name in roster.items()}
     versions: dict[tuple[str, str], list[Submission]] = defaultdict(list)
+    absent: dict[str, list[str]] = defaultdict(lambda: ["No notebook was found."])
     unplaced = {}
     for file in _files(folder):
+        student_id = ""
         try:
             if CLUTTER.search(file.as_posix()):
                 raise Unplaced("A backup or system file.")
@@ -54,6 +56,7 @@ def collect(folder: Path, assignments: list[Assignment]) -> tuple[list[Submissio
             versions[student_id.casefold(), submission.assignment.name].append(submission)
         except Unplaced as reason:
             unplaced[file.as_posix()] = str(reason)
+            absent[student_id.casefold()].append(f"{file.as_posix()} was not marked. {reason}")
 
     chosen = {}
     for key, candidates in versions.items():
@@ -71,7 +74,7 @@ def collect(folder: Path, assignments: list[Assignment]) -> tuple[list[Submissio
             )
     handed_in = {name for _, name in chosen}
     submissions = [
-        chosen.get((key, a.name)) or Submission(*students[key], a, notes=["Not handed in."])
+        chosen.get((key, a.name)) or Submission(*students[key], a, notes=list(absent[key]))
         for key in sorted(students)
         for a in assignments
         if a.name in handed_in

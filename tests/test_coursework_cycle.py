@@ -164,6 +164,7 @@ def test_messy_names_are_placed_and_every_other_file_is_reported(small, folder):
     assert {s.file: s.student_id for s in submissions if s.file} == placed
     assert set(unplaced) == {*others, "s7/notes.ipynb", "s8", "s9.ipynb"}
     assert [s.student for s in submissions if not s.file] == ["s5", "s6", "s7", "s8", "s9"]
+    assert "s5.zip was not marked" in next(s for s in submissions if s.student == "s5").notes[1]
 
 
 def test_the_fullest_then_newest_version_is_marked(small, folder):
