@@ -1,8 +1,9 @@
-"""A progress bar for work that takes more than a few seconds."""
+"""Run long jobs with a progress bar, in turn or side by side."""
 
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from joblib import Parallel
 from tqdm import tqdm
 
 T = TypeVar("T")
@@ -17,3 +18,8 @@ def progress(iterable: Iterable[T], description: str, total: int | None = None) 
     6
     """
     return tqdm(iterable, desc=description, total=total, delay=2, leave=False)
+
+
+def run_jobs(jobs: list[Any], description: str, n_jobs: int | None) -> list[Any]:
+    """Run joblib's delayed `jobs` on `n_jobs` workers, and return their results in order."""
+    return list(progress(Parallel(n_jobs, return_as="generator")(jobs), description, len(jobs)))

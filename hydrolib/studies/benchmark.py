@@ -12,10 +12,12 @@ Each contest returns test flows in m³/s: a column ``Observed``, then one for ea
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from timeit import repeat
 
 import numpy as np
 import pandas as pd
+from joblib import delayed
 from numpy.typing import ArrayLike
 from scipy.signal import find_peaks
 from sklearn.linear_model import LinearRegression
@@ -27,7 +29,7 @@ from hydrolib.models.base import Regressor
 from hydrolib.models.denfis import DENFIS
 from hydrolib.models.free_run import run_freely
 from hydrolib.models.persistence import Persistence
-from hydrolib.progress import progress
+from hydrolib.progress import run_jobs
 from hydrolib.studies.physical import Calibrated, calibrate, corrected
 from hydrolib.studies.sites import Lags, Site
 
@@ -134,7 +136,7 @@ def from_rain_alone(site: Site, physical: Calibrated) -> pd.DataFrame:
 
 
 def shorter_records(
-    site: Site, sizes: Iterable[int], lead: int = 1, draws: int = 3
+    site: Site, sizes: Iterable[int], lead: int = 1, draws: int = 3, n_jobs: int | None = None
 ) -> pd.DataFrame:
     """Train and calibrate afresh on ``sizes`` consecutive events or months, and score the test.
 
@@ -143,16 +145,18 @@ def shorter_records(
     """
     order = pd.factorize(blocks(site, site.train))[0]
     places = [(n, np.unique(np.linspace(0, order.max() + 1 - n, draws).round())) for n in sizes]
-    rows = []
-    for size, first in progress([(n, f) for n, firsts in places for f in firsts], "Short records"):
+
+    def trial(size: int, first: int) -> list[tuple]:
         short = replace(site, train=site.train[(order >= first) & (order < first + size)])
         physical = calibrate(short)
         contests = {
-            "With observed flow": with_observed_flow(short, physical, lead),
-            "From rain alone": from_rain_alone(short, physical),
+            "With observed flow": skill(with_observed_flow(short, physical, lead)),
+            "From rain alone": skill(from_rain_alone(short, physical)),
         }
-        for contest, flows in contests.items():
-            rows += [(size, int(first), contest, *score) for score in skill(flows).items()]
+        return [(size, first, name, *row) for name, nse in contests.items() for row in nse.items()]
+
+    jobs = [delayed(trial)(size, int(first)) for size, firsts in places for first in firsts]
+    rows = chain(*run_jobs(jobs, "Short records", n_jobs))
     return pd.DataFrame(rows, columns=["size", "draw", "contest", "model", "NSE"])
 
 

@@ -7,13 +7,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
+from joblib import delayed
 from sklearn.base import BaseEstimator, clone
 
 from hydrolib import metrics
 from hydrolib.models.base import check_count
 from hydrolib.models.evolving import EvolvingRegressor
-from hydrolib.progress import progress
+from hydrolib.progress import run_jobs
 
 Rows = tuple[pd.DataFrame, pd.Series]
 Segments = Mapping[Any, Rows]
@@ -88,7 +88,7 @@ def order_experiment(
         for name, each in models.items()
         for batch in (chosen[i : i + ORDERS_PER_JOB] for i in range(0, len(chosen), ORDERS_PER_JOB))
     ]
-    return pd.DataFrame(itertools.chain(*_run(jobs, "Orders", n_jobs)))
+    return pd.DataFrame(itertools.chain(*run_jobs(jobs, "Orders", n_jobs)))
 
 
 def for_each_catchment(
@@ -104,7 +104,7 @@ def for_each_catchment(
     0      Lahn     9
     """
     jobs = [delayed(_attempt)(experiment, record) for record in records.values()]
-    results = dict(zip(records, _run(jobs, "Catchments", n_jobs), strict=True))
+    results = dict(zip(records, run_jobs(jobs, "Catchments", n_jobs), strict=True))
     failed = {name: cause for name, cause in results.items() if isinstance(cause, str)}
     causes = "".join(f"\n{name}: {cause}" for name, cause in failed.items())
     if len(failed) == len(records):
@@ -115,10 +115,6 @@ def for_each_catchment(
     table = pd.concat(kept, names=["catchment"]).reset_index(0).reset_index(drop=True)
     table.attrs["failed"] = failed
     return table
-
-
-def _run(jobs: list[Any], description: str, n_jobs: int | None) -> list[Any]:
-    return list(progress(Parallel(n_jobs, return_as="generator")(jobs), description, len(jobs)))
 
 
 def _attempt(experiment: Callable[[Any], pd.DataFrame], record: Any) -> pd.DataFrame | str:

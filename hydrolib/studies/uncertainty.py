@@ -6,6 +6,7 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
+from joblib import delayed
 from scipy.stats import spearmanr
 from sklearn.base import clone
 
@@ -13,7 +14,7 @@ from hydrolib import intervals, metrics
 from hydrolib.datasets import catchment_info, load_catchments
 from hydrolib.intervals import IntervalMethod
 from hydrolib.lags import lagged
-from hydrolib.progress import progress
+from hydrolib.progress import progress, run_jobs
 from hydrolib.studies import sites
 from hydrolib.studies.sites import Split
 
@@ -137,14 +138,21 @@ def gauges() -> dict[str, Split]:
     return {n: daily_split(r.assign(flow=r["flow"] / r["flow"].mean())) for n, r in chosen.items()}
 
 
-def across(splits: Mapping[str, Split], methods: Mapping[str, IntervalMethod]) -> pd.DataFrame:
+def across(
+    splits: Mapping[str, Split], methods: Mapping[str, IntervalMethod], n_jobs: int | None = None
+) -> pd.DataFrame:
     """Return :func:`compare` at 90% with one seed at each gauge, indexed by gauge and method.
 
     >>> across({"Leun": lahn()}, {"Delta": intervals.Delta()}).index.tolist()
     [('Leun', 'Delta')]
     """
-    runs = {name: compare(split, methods, seeds=1) for name, split in splits.items()}
-    return pd.concat(runs, names=["Gauge"]).droplevel(1).set_index("Method", append=True)
+    jobs = [delayed(compare)(split, methods, seeds=1) for split in splits.values()]
+    runs = run_jobs(jobs, "Gauges", n_jobs)
+    return (
+        pd.concat(runs, keys=list(splits), names=["Gauge"])
+        .droplevel(1)
+        .set_index("Method", append=True)
+    )
 
 
 def summarise(runs: pd.DataFrame, level: float = 0.9) -> pd.DataFrame:
