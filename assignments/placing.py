@@ -27,6 +27,7 @@ class Submission:
     slots: list[Slot] = field(default_factory=list)
     typed_id: str = ""
     notes: list[str] = field(default_factory=list)
+    label: str = ""  # the name on the folder or file, which adding a roster doesn't change
 
     def __post_init__(self) -> None:
         self.owner = self.student_id  # unique in the class, even once a typed ID is accepted
@@ -50,9 +51,11 @@ def collect(folder: Path, assignments: list[Assignment]) -> tuple[list[Submissio
         try:
             if CLUTTER.search(file.as_posix()):
                 raise Unplaced("A backup or system file.")
-            name, student_id = _owner(folder, file, assignments, roster)
+            label = _label(folder, file, assignments)
+            name, student_id = _owner(label, roster)
             student = students.setdefault(student_id.casefold(), (name, student_id))
             submission = _open(folder, file, assignments, *student)
+            submission.label = label
             versions[student_id.casefold(), submission.assignment.name].append(submission)
         except Unplaced as reason:
             unplaced[file.as_posix()] = str(reason)
@@ -109,10 +112,8 @@ def _words(text: str) -> str:
     return f" {' '.join(words) or text} "
 
 
-def _owner(
-    folder: Path, file: Path, assignments: list[Assignment], roster: dict[str, str]
-) -> tuple[str, str]:
-    """Return the student's name and ID, from the top folder's name or else the file's."""
+def _label(folder: Path, file: Path, assignments: list[Assignment]) -> str:
+    """Return the top folder's name, or else the file's name less the assignment's."""
     label = file.parts[0]
     if not (folder / label).is_dir():
         pieces = "|".join(re.escape(word) for a in assignments for word in _words(a.name).split())
@@ -120,8 +121,13 @@ def _owner(
         label = re.sub(rf"(?<![^\W_])({pieces})(?![^\W_])", "", name, flags=re.I).strip(" _-.")
     if not label.strip():
         raise Unplaced("Its name doesn't say whose it is: put it in a folder named by their ID.")
+    return label.strip()
+
+
+def _owner(label: str, roster: dict[str, str]) -> tuple[str, str]:
+    """Return the name and ID of the student whom a label stands for."""
     if not roster:
-        return label.strip(), label.strip()
+        return label, label
     by_id = {key for key in roster if _words(key) in _words(label)}
     by_name = {
         key

@@ -62,7 +62,7 @@ def answers(result: Result, sheet: Sheet) -> list[Answer]:
     for part in (p for p in submission.assignment.parts if p.kind == "written"):
         text = texts.get(part.name, "")
         # Spreadsheets rewrite IDs such as 007, so rows are matched by a key that they leave alone.
-        facts = submission.owner.casefold(), submission.assignment.name, part.name, text.split()
+        facts = submission.label.casefold(), submission.assignment.name, part.name, text.split()
         key = "k" + hashlib.sha256(ascii(facts).encode()).hexdigest()[:12]
         row = sheet.get(key, {})
         mark = _number(row["mark"]) if row.get("mark") else None if text else 0.0

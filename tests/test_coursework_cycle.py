@@ -340,6 +340,13 @@ def test_written_marks_survive_until_the_answer_changes(small, folder):
     assert (new["mark"], old["mark"], old["marker"]) == ("", "2.5", "AB")
 
 
+def test_written_marks_survive_a_roster_added_later(small, folder):
+    hand_in(folder / "Ng, Zoë/x.ipynb", solved(small))
+    type_into_sheet(grade_here(folder, small)[0] / "written.csv", mark="4")
+    (folder / "roster.csv").write_text("id,name\ns1,Zoë Ng\n", encoding="utf-8")
+    assert float(grade_here(folder, small)[1]["Zoë Ng"]["total"]) == 7
+
+
 @pytest.mark.parametrize("typed", ["5", "-1", "good", "nan"])
 def test_an_impossible_mark_is_refused_and_the_sheet_kept(small, folder, typed):
     hand_in(folder / "s1.ipynb", solved(small))
