@@ -1,5 +1,7 @@
 """The chapters keep to the book's form. Building the book is what runs them."""
 
+import re
+import symtable
 from pathlib import Path
 
 import nbformat
@@ -26,3 +28,30 @@ def test_every_public_name_has_an_example_and_a_page(name):
         assert f"hydrolib.{name}\n" in pages
     else:
         assert member.__doc__
+
+
+def names(source):
+    """Return the global names that code binds, and those that each of its functions reads."""
+    table = symtable.symtable(source, "cell", "exec")
+    bound = {s.get_name() for s in table.get_symbols() if s.is_assigned() or s.is_imported()}
+    return bound, {scope.get_name(): reads(scope) for scope in table.get_children()}
+
+
+def reads(scope):
+    own = {s.get_name() for s in scope.get_symbols() if s.is_global() and s.is_referenced()}
+    return own.union(*map(reads, scope.get_children()))
+
+
+@pytest.mark.parametrize("path", sorted(CHAPTERS.glob("*.ipynb")), ids=lambda path: path.stem)
+def test_no_name_that_the_prose_quotes_is_bound_again(path):
+    """After Run All, JupyterLab works out the prose's numbers last, from the final values."""
+    quoted, functions, rebound = set(), {}, set()
+    for cell in nbformat.read(path, as_version=4).cells:
+        if cell.cell_type == "code":
+            bound, defined = names(cell.source)
+            rebound |= bound & quoted
+            functions |= defined
+        for expression in re.findall(r"\{eval\}`([^`]+)`", cell.source):
+            used = reads(symtable.symtable(expression, "prose", "eval"))
+            quoted |= used.union(*(functions.get(name, ()) for name in used))
+    assert rebound == set()
