@@ -3,7 +3,7 @@
 import functools
 import numbers
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, TypeGuard, TypeVar, cast
 
 import numpy as np
 from numba import njit
@@ -52,7 +52,7 @@ def check_count(name: str, value: object, least: int = 1) -> None:
 
 def check_inputs(estimator: BaseEstimator, X: ArrayLike) -> Array:
     """Return `X` as finite floats with the columns that the fitted `estimator` was given."""
-    if _is_plain(estimator, X):
+    if _is_plain(X) and _matches(estimator, X):
         return _writable(X)
     check_is_fitted(estimator)
     return _writable(validate_data(estimator, X, reset=False, dtype=np.float64, order="C"))
@@ -62,8 +62,12 @@ def check_training(
     estimator: BaseEstimator, X: ArrayLike, y: ArrayLike, reset: bool = True
 ) -> tuple[Array, Array]:
     """Return `X` and `y` as finite floats; with `reset`, record the columns on `estimator`."""
-    if not reset and _is_plain(estimator, X) and _is_finite(y, cast(Array, X).shape[:1]):
-        return _writable(X), _writable(y)
+    if _is_plain(X) and _is_plain(y, 1) and len(X) == len(y):
+        if reset:
+            vars(estimator).pop("feature_names_in_", None)
+            estimator.n_features_in_ = X.shape[1]
+        if _matches(estimator, X):
+            return _writable(X), _writable(y)
     X, y = validate_data(estimator, X, y, reset=reset, dtype=np.float64, order="C", y_numeric=True)
     targets = np.asarray(y, dtype=np.float64)
     assert_all_finite(targets, input_name="y")  # None, or the text "nan", has only now become NaN
@@ -75,25 +79,20 @@ def _writable(values: Any) -> Array:
     return values if values.flags.carray else values.copy()
 
 
-def _is_plain(estimator: BaseEstimator, X: Any) -> bool:
-    """Tell whether `X` can skip scikit-learn's checks, which cost more than a row's learning."""
-    fitted = estimator.__dict__
-    return (
-        type(X) is np.ndarray
-        and X.ndim == 2
-        and len(X) > 0
-        and "feature_names_in_" not in fitted
-        and _is_finite(X, (len(X), fitted.get("n_features_in_")))
-    )
-
-
-def _is_finite(values: Any, shape: tuple[Any, ...]) -> bool:
+def _is_plain(values: Any, ndim: int = 2) -> TypeGuard[Array]:
+    """Tell whether `values` can skip scikit-learn's checks, which cost as much as 500 rows."""
     return (
         type(values) is np.ndarray
-        and values.shape == shape
+        and values.ndim == ndim
+        and values.size > 0
         and values.dtype == np.float64
         and _all_finite(_writable(values).ravel())
     )
+
+
+def _matches(estimator: BaseEstimator, X: Array) -> bool:
+    fitted = estimator.__dict__
+    return "feature_names_in_" not in fitted and fitted.get("n_features_in_") == X.shape[1]
 
 
 @njit(cache=True)

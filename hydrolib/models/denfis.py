@@ -18,6 +18,8 @@ PUBLISHED = {
     "prior": "neighbour",
     "shrinkage": 0.001,
 }
+REVIEW = 32  # the noise and the line are brought up to date once in this many rows,
+YOUNG = 8.0  # and at every row whose nearest rule remembers fewer than this many
 STRAY = 3.0  # an input that strays this many ranges from its origin widens the range
 
 
@@ -39,7 +41,7 @@ class Shared(NamedTuple):
 
     origin: Array  # the inputs that scale to 0
     span: Array
-    tally: Array  # the target's mean, and sums of squared errors and deviations
+    tally: Array  # weighted squared errors: of the forecasts, and of the target's mean
     line_sums: Array  # as a rule's sums, over all the rows
     line: Array
 
@@ -76,43 +78,66 @@ def rein_in(forecast: float, nearest: float, reach: float, line: Array, z: Array
 
 
 @step
-def track_noise(tally: Array, seen: int, y: float, forecast: float) -> float:
-    """Return the share of the target's variance that forecasts have missed, latest rows first."""
-    if seen:
-        keep = seen / (seen + 3)
-        tally[1] = keep * tally[1] + (y - forecast) ** 2
-        tally[2] = keep * tally[2] + (y - tally[0]) ** 2
-    tally[0] += (y - tally[0]) / (seen + 1)
-    return tally[1] / tally[2] if tally[1] < tally[2] else 1.0
+def track_noise(shared: Shared, y: float, forecast: float, weight: float) -> None:
+    """Add a forecast's squared error to the tally, beside that of the target's mean."""
+    mean = shared.line_sums[0, 0, -1] / shared.line_sums[0, 0, 0]
+    shared.tally[0] += weight * (y - forecast) ** 2
+    shared.tally[1] += weight * (y - mean) ** 2
 
 
 @step
-def refit_line(sums: Array, span: Array, penalty: Array, work: Array, line: Array) -> None:
+def refit_line(shared: Shared, penalty: Array, work: Array) -> None:
     """Solve for the one linear equation that fits all the rows. Where they are silent, it stays."""
-    for k in range(len(line)):
-        penalty[k] = 1e-3 * span[k - 1] ** 2 if k else 0.0
-    solve(sums[0], line, penalty, work, line)
+    for k in range(len(penalty)):
+        penalty[k] = 1e-3 * shared.span[k - 1] ** 2 if k else 0.0
+    solve(shared.line_sums[0], shared.line, penalty, work, shared.line)
+
+
+@loop
+def equations(which: np.ndarray, rules: Rules, shared: Shared, s: Settings, coef: Array) -> None:
+    """Solve the sums of the rules in `which`, and write each one's coefficients into `coef`."""
+    tally, work = shared.tally, np.empty(rules.sums.shape[1:])
+    noise = tally[0] / tally[1] if tally[0] < tally[1] else 1.0
+    penalty = np.full(len(shared.line), s.shrinkage * noise * min(s.threshold / 0.1, 1.0) ** 2)
+    for k in range(len(shared.span)):
+        penalty[k + 1] *= shared.span[k] ** 2
+    for j in which:
+        solve(rules.sums[j], rules.prior[j] if s.inherit else shared.line, penalty, work, coef[j])
 
 
 @loop
 def learn(X: Array, y: Array, first: int, n: int, seen: int, state: tuple) -> tuple[int, int]:
-    """Forecast each row, cluster it, and update the rules that it fires."""
-    rules, s, record = Rules(*state[0]), Settings(*state[2]), Record(*state[3])
-    centres, radii, sums, prior, coef, last_used = rules
-    origin, span, tally, line_sums, line = state[1]
+    """Cluster each row, and add it to the sums of the rules that it fires."""
+    rules, shared, s, record = (
+        Rules(*state[0]),
+        Shared(*state[1]),
+        Settings(*state[2]),
+        Record(*state[3]),
+    )
+    centres, radii, sums, prior, last_used = rules
+    origin, span, _, line_sums, line = shared
     x, z, penalty = np.empty(len(span)), np.ones(len(line)), np.empty(len(line))
     active, share = np.empty(s.n_active, np.int64), np.empty(s.n_active)
-    distance, work = np.empty(len(radii)), np.empty(sums.shape[1:])
+    distance, work, coef = np.empty(len(radii)), np.empty(sums.shape[1:]), np.empty(prior.shape)
     for i in range(first, len(X)):
         if n == len(radii):
             return i, n
-
-        # Forecast.
         scale(X[i], origin, span, x, z)
         measure(x, centres, n, distance)
         m = fire(distance, n, s.width * s.threshold, active, share)
-        forecast = blend(coef, active, share, m, z)
-        forecast = rein_in(forecast, distance[active[0]] if m else 0.0, s.reach, line, z)
+
+        # Forecast, if asked to. Review a sample of rows anyway, to see how noisy the target is.
+        young = n == 0 or sums[active[0], 0, 0] < YOUNG
+        review = young or seen % REVIEW == 0
+        if n and (review or len(record.at)):
+            equations(active[:m], rules, shared, s, coef)
+            forecast = rein_in(
+                blend(coef, active, share, m, z), distance[active[0]], s.reach, line, z
+            )
+            if len(record.at):
+                record.forecast[i] = forecast
+            if review:  # later rows count for much more, as the model is better by then
+                track_noise(shared, y[i], forecast, float(seen) ** 3 * (1 if young else REVIEW))
 
         # Cluster. A new rule notes its nearest neighbour's equation.
         widened = widen(z, span, x, centres, n)
@@ -122,33 +147,29 @@ def learn(X: Array, y: Array, first: int, n: int, seen: int, state: tuple) -> tu
         if action != NEW or n < s.max_rules:
             act(action, j, x, centres, radii, distance)
             if action == NEW:
+                equations(active[: min(m, 1)], rules, shared, s, coef)
                 for k in range(len(z)):
                     prior[j, k] = coef[active[0], k] if n else (k == 0) * y[i]
                 n += 1
         if action != INSIDE or widened:
             m = fire(distance, n, s.width * s.threshold, active, share)
 
-        # Learn: first the line, which moves slowly unless the row is novel, then the rules.
-        remember(line_sums, 0, z, y[i], 1.0, 1 - (1 - s.forgetting) / n)
-        if seen < 100 or seen % 16 == 0 or action != INSIDE:
-            refit_line(line_sums, span, penalty, work, line)
-        noise = track_noise(tally, seen, y[i], forecast)
-        penalty[0] = s.shrinkage * noise * min(s.threshold / 0.1, 1.0) ** 2
-        for k in range(len(x)):
-            penalty[k + 1] = penalty[0] * span[k] ** 2
+        # Learn. The line moves slowly, unless the row is novel.
         seen += 1
         for a in range(m):
             j = active[a]
             weight = share[a] if s.by_share else max(1 - distance[j], 0.0)
             keep = 1 - (1 - s.forgetting) * (share[a] if s.by_share else 1.0)
             remember(sums, j, z, y[i], weight, keep)
-            solve(sums[j], prior[j] if s.inherit else line, penalty, work, coef[j])
             last_used[j] = seen
+        remember(line_sums, 0, z, y[i], 1.0, 1 - (1 - s.forgetting) / n)
+        if review or action == NEW:
+            refit_line(shared, penalty, work)
 
         if s.max_idle:
             n = prune(rules, n, seen - s.max_idle)
-        if len(record.forecast):
-            record.forecast[i], record.n_rules[i] = forecast, n
+        if len(record.n_rules):
+            record.n_rules[i] = n
     return len(X), n
 
 
@@ -227,7 +248,7 @@ class DENFIS(EvolvingRegressor):
         width: float = 0.5,
         weighting: str = "share",
         prior: str = "linear",
-        shrinkage: float = 0.25,
+        shrinkage: float = 0.3,
         max_rules: int = 5000,
         max_idle: int | None = None,
     ) -> None:
@@ -259,12 +280,14 @@ class DENFIS(EvolvingRegressor):
     def predict(self, X: ArrayLike) -> Array:
         """Forecast each row, without learning from it."""
         X = check_inputs(self, X)
-        n, s = self.n_rules_, self._settings()
-        centres, coef = self.rules_.centres[:n], self.rules_.coef[:n]
-        origin, span, *_, line = self.shared_
-        return infer(
-            X, centres, coef, line, origin, span, s.n_active, s.width * s.threshold, s.reach
-        )
+        s, (origin, span, *_, line) = self._settings(), self.shared_
+        fitted = self.rules_.centres[: self.n_rules_], self._coefficients(), line, origin, span
+        return infer(X, *fitted, s.n_active, s.width * s.threshold, s.reach)
+
+    def _coefficients(self) -> Array:
+        coef = np.empty((self.n_rules_, len(self.shared_.line)))
+        equations(np.arange(self.n_rules_), self.rules_, self.shared_, self._settings(), coef)
+        return coef
 
     def _check_settings(self) -> None:
         super()._check_settings()
@@ -292,7 +315,7 @@ class DENFIS(EvolvingRegressor):
 
     def _start(self, low: Array, high: Array, first_row: Array) -> Rules:
         p = len(low) + 1
-        self.shared_ = Shared(low, high - low, np.zeros(3), np.zeros((1, p, p + 1)), np.zeros(p))
+        self.shared_ = Shared(low, high - low, np.zeros(2), np.zeros((1, p, p + 1)), np.zeros(p))
         return Rules.empty(len(low), len(low))
 
     def _learn(self, X: Array, y: Array, first: int, record: Record) -> tuple[int, int]:
@@ -303,4 +326,4 @@ class DENFIS(EvolvingRegressor):
     def _table(self) -> pd.DataFrame:
         origin, span = self.shared_[:2]
         centres = origin + span * self.rules_.centres[: self.n_rules_]
-        return rule_table(self, centres, self.rules_.coef[: self.n_rules_], origin)
+        return rule_table(self, centres, self._coefficients(), origin)

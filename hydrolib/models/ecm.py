@@ -23,10 +23,11 @@ loop = njit(cache=True, error_model="numpy", nogil=True)
 def measure(x: Array, centres: Array, n: int, distance: Array) -> None:
     """Step 1: write the distance (Eq. 1) from `x` to each of the first `n` centres."""
     for j in range(n):
-        total = 0.0
-        for k in range(len(x)):
-            total += (x[k] - centres[j, k]) ** 2
-        distance[j] = total
+        distance[j] = 0.0
+    for k in range(len(x)):
+        value = x[k]
+        for j in range(n):
+            distance[j] += (value - centres[j, k]) ** 2
     for j in range(n):
         distance[j] = np.sqrt(distance[j] / len(x))
 

@@ -107,7 +107,7 @@ def learn(
     for i in range(first, len(X)):
         if n == len(radii):
             return i, n
-        if len(record.forecast) and n:
+        if len(record.at) and n:
             record.forecast[i] = infer(record.at[i : i + 1], centres[:n], sums[:n], scale, s)[0]
         seen += 1
         if not np.isnan(X[i].sum() + y[i]):
@@ -124,7 +124,7 @@ def learn(
             rules.last_used[j] = seen
             if s.max_idle:
                 n = prune(rules, n, seen - s.max_idle)
-        if len(record.forecast):
+        if len(record.n_rules):
             record.n_rules[i] = n
     return len(X), n
 
@@ -234,7 +234,7 @@ class RobustDENFIS(EvolvingRegressor):
         if not columns or not set(columns) <= set(every):
             raise ValueError(f"premises must be some of the positions {every}, not {columns}.")
         self.scale_ = Scale(np.array(columns, np.int64), low[columns], high[columns], first_row)
-        return Rules.empty(len(columns), len(low), equations=False)
+        return Rules.empty(len(columns), len(low), priors=False)
 
     def _learn(self, X: Array, y: Array, first: int, record: Record) -> tuple[int, int]:
         state = self.rules_, self.n_rules_, self.n_samples_seen_

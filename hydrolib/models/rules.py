@@ -12,23 +12,23 @@ class Rules(NamedTuple):
     """A rule base. Row j of every array belongs to rule j, and spare rows follow the last rule.
 
     A consequent is ``coef · z``, where z is 1 followed by the inputs less their origin. A rule
-    keeps no rows, only their weighted sums, which is all that least squares needs.
+    keeps no rows, only their weighted sums, which is all that least squares needs. They are solved
+    for `coef` when a forecast calls for it.
     """
 
     centres: Array  # in scaled inputs
     radii: Array
     sums: Array  # Σ w z zᵀ (upper triangle), with Σ w z y as a last column
     prior: Array  # the coefficients that the rule falls back on where its data is silent
-    coef: Array
     last_used: np.ndarray  # the number of the last row that the rule learnt from
 
     @classmethod
-    def empty(cls, n_premises: int, n_inputs: int, equations: bool = True) -> Self:
-        """Return a rule base with no room. Without `equations`, its rules keep only their sums."""
+    def empty(cls, n_premises: int, n_inputs: int, priors: bool = True) -> Self:
+        """Return a rule base with no room. Its rules need not keep `priors`."""
         p = n_inputs + 1
-        shapes = [(0, n_premises), (0,), (0, p, p + 1), (0, p * equations), (0, p * equations)]
-        centres, radii, sums, prior, coef = map(np.zeros, shapes)
-        return cls(centres, radii, sums, prior, coef, np.zeros(0, np.int64))
+        shapes = [(0, n_premises), (0,), (0, p, p + 1), (0, p * priors)]
+        centres, radii, sums, prior = map(np.zeros, shapes)
+        return cls(centres, radii, sums, prior, np.zeros(0, np.int64))
 
     def enlarged(self) -> Self:
         """Return a copy with twice the room."""
@@ -65,7 +65,7 @@ def fire(distance: Array, n: int, width: float, active: np.ndarray, share: Array
 @step
 def blend(coef: Array, active: np.ndarray, share: Array, m: int, z: Array) -> float:
     """Return the mean of the active rules' linear outputs (Eq. 2), weighted by their shares."""
-    output = 0.0 if m else np.nan
+    output = 0.0
     for a in range(m):
         for k in range(len(z)):
             output += share[a] * coef[active[a], k] * z[k]
@@ -119,8 +119,8 @@ def prune(rules: Rules, n: int, cutoff: int) -> int:
             rules.radii[j], rules.last_used[j] = rules.radii[n], rules.last_used[n]
             for k in range(rules.centres.shape[1]):
                 rules.centres[j, k] = rules.centres[n, k]
-            for k in range(rules.coef.shape[1]):
-                rules.prior[j, k], rules.coef[j, k] = rules.prior[n, k], rules.coef[n, k]
+            for k in range(rules.prior.shape[1]):
+                rules.prior[j, k] = rules.prior[n, k]
             for k in range(rules.sums.shape[1]):
                 for i in range(rules.sums.shape[2]):
                     rules.sums[j, k, i], rules.sums[n, k, i] = rules.sums[n, k, i], 0.0

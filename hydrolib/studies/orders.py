@@ -196,6 +196,6 @@ def _train(
         for batch in batches:
             (model.partial_fit if piecewise else model.fit)(*batch)
         return {}
-    growth = np.hstack([model.predict_then_learn(*batch)["n_rules"] for batch in batches])
+    growth = np.hstack([model.learn_and_count(*batch) for batch in batches])
     counts = growth[np.cumsum([len(piece) for piece in pieces]) - 1]
     return {"rules": counts[-1], "added": tuple(np.diff(counts, prepend=0).tolist())}
