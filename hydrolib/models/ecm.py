@@ -23,26 +23,27 @@ loop = njit(cache=True, error_model="numpy", nogil=True)
 def measure(x: Array, centres: Array, n: int, distance: Array) -> None:
     """Step 1: write the distance (Eq. 1) from `x` to each of the first `n` centres."""
     for j in range(n):
-        distance[j] = 0.0
-    for k in range(len(x)):
-        value = x[k]
-        for j in range(n):
-            distance[j] += (value - centres[j, k]) ** 2
-    for j in range(n):
+        total = 0.0
+        for k in range(len(x)):
+            total += (x[k] - centres[j, k]) ** 2
+        distance[j] = total
+    for j in range(n):  # on their own, the roots are taken several at a time
         distance[j] = np.sqrt(distance[j] / len(x))
 
 
 @step
 def decide(distance: Array, radii: Array, n: int, threshold: float) -> tuple[int, int]:
     """Steps 2 to 4: return what happens to the point, and to which cluster."""
-    home, nearest, cheapest, least = -1, np.inf, -1, np.inf
+    home = -1
     for j in range(n):
-        if distance[j] <= radii[j] and distance[j] < nearest:
-            home, nearest = j, distance[j]
-        if distance[j] + radii[j] < least:
-            cheapest, least = j, distance[j] + radii[j]
+        if distance[j] <= radii[j] and (home < 0 or distance[j] < distance[home]):
+            home = j
     if home >= 0:
         return INSIDE, home
+    cheapest, least = -1, np.inf
+    for j in range(n):
+        if distance[j] + radii[j] < least:
+            cheapest, least = j, distance[j] + radii[j]
     if least > 2 * threshold:
         return NEW, n
     return GROW, cheapest
