@@ -14,8 +14,9 @@ from .base import Array, atomic, check_inputs, check_number
 INSIDE, GROW, NEW = range(3)
 ACTIONS = ("inside", "grow", "new")
 
-# Steps run once a row. Numba pastes them into the loop that calls them.
-step = njit(cache=True, error_model="numpy", forceinline=True)
+# Steps run once a row. Numba pastes them into the loop that calls them. They may make no new
+# arrays (`_nrt`), which spares them the cost of counting references to the ones they are given.
+step = njit(cache=True, error_model="numpy", forceinline=True, _nrt=False)  # type: ignore
 loop = njit(cache=True, error_model="numpy", nogil=True)
 
 
