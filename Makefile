@@ -40,7 +40,8 @@ grade: .venv/ready
 
 # A benchmark that needs the reference data says so and is passed over.
 bench: .venv-bench/installed
-	-@for name in $(BENCHMARKS); do echo; echo "## $$name"; TQDM_DISABLE=1 .venv-bench/bin/python -m benchmarks.$$name; done
+	@failed=0; for name in $(BENCHMARKS); do echo; echo "## $$name"; \
+		TQDM_DISABLE=1 .venv-bench/bin/python -m benchmarks.$$name || failed=1; done; exit $$failed
 
 clean:
 	rm -rf _build assignments/release
