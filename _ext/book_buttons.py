@@ -15,7 +15,16 @@ def add_buttons(app: Sphinx, config: Config) -> None:
         options["launch_buttons"].update(binderhub_url="https://mybinder.org", colab_url="")
 
 
+def drop_thebe(app: Sphinx) -> None:
+    """The book has no live-code button, and Jupyter Book would load its script twice, in error."""
+    listeners = app.events.listeners
+    for listener in listeners["env-before-read-docs"] + listeners["doctree-resolved"]:
+        if getattr(listener.handler, "__module__", None) == "sphinx_thebe":
+            app.disconnect(listener.id)
+
+
 def setup(app: Sphinx) -> dict[str, bool]:
     """Register the extension."""
     app.connect("config-inited", add_buttons)
+    drop_thebe(app)
     return {"parallel_read_safe": True}
