@@ -46,6 +46,7 @@ sphinx:
       exclude-members: set_fit_request, set_partial_fit_request, set_predict_request, set_score_request
     default_role: code
     napoleon_use_ivar: true
+    strip_signature_backslash: true  # keeps the last underscore of a name such as n_rules_
     html_static_path: [_static]
     html_theme_options:
       navbar_persistent: []

@@ -34,8 +34,10 @@ class Bayesian(GaussianMethod):
 
     Attributes
     ----------
-    beta_, rho_ : float
-        The weights of the errors and of the decay, on the working scale.
+    beta_ : float
+        The weight of the errors, on the working scale.
+    rho_ : float
+        The weight of the decay.
     gamma_ : float
         The number of weights that the data determine.
 

@@ -68,8 +68,10 @@ class MonteCarlo(IntervalMethod):
 
     Attributes
     ----------
-    runs_, likelihoods_ : ndarray
-        The weights of each behavioural network, and its share of the vote.
+    runs_ : ndarray
+        The weights of each behavioural network.
+    likelihoods_ : ndarray
+        Each one's share of the vote.
 
     Examples
     --------

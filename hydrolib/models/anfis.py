@@ -73,8 +73,10 @@ class ANFIS(Regressor):
 
     Attributes
     ----------
-    centres_, widths_ : ndarray of shape (n_rules_, n_features_in_)
-        The Gaussian sets, in scaled inputs.
+    centres_ : ndarray of shape (rules, inputs)
+        The centres of the Gaussian sets, in scaled inputs.
+    widths_ : ndarray of shape (rules, inputs)
+        Their widths.
     errors_ : ndarray of shape (epochs,)
         Training RMSE of each epoch, in the target's unit.
 

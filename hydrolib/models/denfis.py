@@ -227,7 +227,10 @@ class DENFIS(EvolvingRegressor):
 
     Attributes
     ----------
-    n_rules_, n_samples_seen_ : int
+    n_rules_ : int
+        The number of rules alive.
+    n_samples_seen_ : int
+        The number of rows learnt.
 
     Examples
     --------

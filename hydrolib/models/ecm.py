@@ -109,8 +109,10 @@ class ECM(ClusterMixin, BaseEstimator):
 
     Attributes
     ----------
-    cluster_centers_, radii_ : ndarray
+    cluster_centers_ : ndarray
         One row for each cluster, oldest first.
+    radii_ : ndarray
+        Each cluster's radius.
     labels_ : ndarray
         The cluster that took each row when it arrived.
 

@@ -34,12 +34,15 @@ class Site:
     Attributes
     ----------
     name : str
+        The river.
     table : DataFrame
         The observations, with some before each group so that its first lags are known.
     inputs : mapping of column to lags
         The inputs that stand for the paper's Table 3.
-    train, test : Series
-        The group (event number or year) of each training and each test time.
+    train : Series
+        The group (event number or year) of each training time.
+    test : Series
+        The same for each test time.
     events : DataFrame or None
         At the event site, the rows of :func:`hydrolib.find_events` and a column ``training``.
     """
