@@ -1,5 +1,6 @@
 """Run long jobs with a progress bar, in turn or side by side."""
 
+import sys
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
@@ -17,7 +18,8 @@ def progress(iterable: Iterable[T], description: str, total: int | None = None) 
     >>> sum(progress(range(4), "Adding"))
     6
     """
-    return tqdm(iterable, desc=description, total=total, delay=2, leave=False)
+    stream = sys.stdout if "ipykernel" in sys.modules else sys.stderr  # Jupyter paints stderr red
+    return tqdm(iterable, desc=description, total=total, delay=2, leave=False, file=stream)
 
 
 def run_jobs(jobs: list[Any], description: str, n_jobs: int | None) -> list[Any]:
